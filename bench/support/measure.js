@@ -25,7 +25,8 @@ export function measure(program, args, { cwd, env, status: expected = 0 } = {}) 
     const start = performance.now();
     const child = spawn(GNU_TIME, ['-q', '-o', usage, '-f', '%U %S %M', program, ...args], {
       cwd,
-      env: { ...process.env, ...env },
+      // With extra authorities, Node would parse all its certificates at every start.
+      env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     const output = { stdout: '', stderr: '' };

@@ -11,8 +11,8 @@ import { kafkaSettings } from './settings.js';
 
 const DEBEZIUM = {
   load: () => import('./debezium/consumer.js'),
-  path: 'dist/targets/kafka/debezium/consumer.js',
-};
+  bundle: 'debezium',
+} as const;
 
 /** The target `kafka://…`. */
 export function createKafkaConsumer(

@@ -3,15 +3,15 @@ import { generalErrors, messageOf, RedolineError, type ErrorKind } from '../../.
 import type { ConsumerContext, ConsumerProgress, TableActivity, TrailConsumer } from '../../../model/feed.js';
 import type { TableVersion } from '../../../model/table.js';
 import type { AdapterContext } from '../../../platform/adapter-context.js';
+import type { BundleName } from '../../../platform/bundle.js';
 import type { Environment, Logger } from '../../../platform/environment.js';
 
-/** A module that a thread can load, for its `create`. */
 export interface ConsumerModule<Options> {
   create(adapter: AdapterContext, consumer: ConsumerContext, options: Options): TrailConsumer;
 }
 
 export interface ThreadSetup {
-  readonly moduleUrl: string;
+  readonly bundle: BundleName;
   readonly adapter: Omit<AdapterContext, keyof Environment>;
   readonly options: unknown;
   readonly name: string;

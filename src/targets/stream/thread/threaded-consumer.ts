@@ -1,5 +1,4 @@
 import { on } from 'node:events';
-import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import type {
   ConsumerContext,
@@ -10,6 +9,7 @@ import type {
 } from '../../../model/feed.js';
 import type { TableVersion } from '../../../model/table.js';
 import type { AdapterContext } from '../../../platform/adapter-context.js';
+import type { BundleName } from '../../../platform/bundle.js';
 import { systemClock } from '../../../platform/clock.js';
 import { diskFileSystem } from '../../../platform/file-system.js';
 import { packagePath } from '../../../platform/package-path.js';
@@ -33,7 +33,7 @@ class ThreadedConsumer implements TrailConsumer {
   private queuedBytes = 0;
 
   constructor(
-    private readonly modulePath: string,
+    private readonly bundle: BundleName,
     private readonly adapter: AdapterContext,
     private readonly context: ConsumerContext,
     private readonly options?: unknown,
@@ -73,7 +73,7 @@ class ThreadedConsumer implements TrailConsumer {
     const { name, trail, joinedAfter } = this.context;
     const adapter = { url, pipeline, directory };
     return {
-      moduleUrl: pathToFileURL(packagePath(this.modulePath)).href,
+      bundle: this.bundle,
       adapter,
       options: this.options,
       name,
@@ -118,15 +118,15 @@ class ThreadedConsumer implements TrailConsumer {
   }
 }
 
-/** Runs the module in a thread, so that making JSON does not take capture's core. `path` is where it is built to. */
+/** Runs the module in a thread, so that making JSON does not take capture's core. */
 export function createInThread<Options>(
-  { load, path }: { readonly load: () => Promise<ConsumerModule<Options>>; readonly path: string },
+  { load, bundle }: { readonly load: () => Promise<ConsumerModule<Options>>; readonly bundle: BundleName },
   adapter: AdapterContext,
   consumer: ConsumerContext,
   options: Options,
 ): TrailConsumer {
   // A simulated disk or clock cannot be shared with a thread.
   const isReal = adapter.files === diskFileSystem && adapter.clock === systemClock;
-  if (isReal) return new ThreadedConsumer(path, adapter, consumer, options);
+  if (isReal) return new ThreadedConsumer(bundle, adapter, consumer, options);
   return lateConsumer(async () => (await load()).create(adapter, consumer, options));
 }
