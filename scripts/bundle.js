@@ -9,7 +9,7 @@ const FOLDER = 'dist/bundle';
 const BUNDLES = {
   command: {
     entry: 'src/cli/program.ts',
-    libraries: ['big.js', 'bytes', 'commander', 'parse-duration', 'pg', 'pretty-ms', 'zod'],
+    libraries: ['big.js', 'bytes', 'commander', 'parse-duration', 'pg', 'pg-copy-streams', 'pretty-ms', 'zod'],
   },
   jsonl: { entry: 'src/targets/jsonl/thread.ts', libraries: [] },
   debezium: { entry: 'src/targets/kafka/debezium/thread.ts', libraries: ['@platformatic/kafka'] },
@@ -42,6 +42,8 @@ async function makeBundle(name, { entry, libraries }, dependencies) {
     platform: 'node',
     target: 'node20',
     external: [...OPTIONAL, ...dependencies.filter((one) => !libraries.includes(one))],
+    // The same code, with its WebAssembly inside.
+    alias: { '@platformatic/wasm-utils': '@platformatic/wasm-utils/bundled' },
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'importMetaUrl' },
     minifyWhitespace: true,

@@ -1,4 +1,5 @@
 import type { CaptureSink, Dictionary, OpenTransaction, TransactionStart } from '../model/capture.js';
+import { Chain } from '../model/chain.js';
 import type { Point, Position } from '../model/position.js';
 import { fullName } from '../model/table.js';
 import { Committer } from './committer.js';
@@ -19,7 +20,7 @@ export interface RestingWork {
 export class Assembler implements CaptureSink, TransactionHost {
   readonly dictionary: Dictionary;
   readonly area: SpillArea;
-  readonly open = new Set<Transaction>();
+  readonly open = new Chain<Transaction>();
   readonly committer: Committer;
   readonly restingWork: RestingWork[] = [];
   moved = false;
@@ -108,7 +109,7 @@ export class Assembler implements CaptureSink, TransactionHost {
   }
 
   private admit(transaction: Transaction): Transaction {
-    this.open.add(transaction);
+    transaction.link = this.open.add(transaction);
     const decision = this.decisionOn(transaction);
     if (decision && decision.action !== 'force' && !transaction.ignored) {
       // What was forced is read again after a crash, and is not news.
@@ -118,7 +119,7 @@ export class Assembler implements CaptureSink, TransactionHost {
   }
 
   private release(transaction: Transaction): void {
-    this.open.delete(transaction);
+    this.open.remove(transaction.link!);
     transaction.entries.release();
   }
 

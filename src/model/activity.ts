@@ -7,9 +7,11 @@ import { fullName, type Table } from './table.js';
 /** Counts the records that a consumer passes on, by table name. */
 export class ActivityCounter extends Map<string, TableActivity> {
   private readonly byTable = new WeakMap<Table, TableActivity>();
+  private last: { readonly table: Table; readonly counts: TableActivity } | undefined;
 
   count(record: RecordCursor, table: Table): void {
-    const counts = this.byTable.get(table) ?? this.add(table);
+    if (table !== this.last?.table) this.last = { table, counts: this.byTable.get(table) ?? this.add(table) };
+    const { counts } = this.last;
     if (record.kind === RecordKind.insert) counts.inserts++;
     else if (record.kind === RecordKind.update || record.kind === RecordKind.put) counts.updates++;
     else if (record.kind === RecordKind.delete || record.kind === RecordKind.purge) counts.deletes++;

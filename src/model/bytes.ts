@@ -1,5 +1,11 @@
+import { copyWords, dataViewOf, WORD_BYTES } from './words.js';
+
 /** Under this many bytes a loop beats the call into native code. */
 const SHORT_COPY_BYTES = 48;
+/** Up to this many, a copy by words does. */
+const WORDWISE_BYTES = 384;
+/** A writer holds on to no larger buffer that it has copied from. */
+const REMEMBERED_BYTES = 4 << 20;
 
 export function copyBytes(from: Uint8Array, start: number, end: number, to: Uint8Array, at: number): void {
   if (end - start < SHORT_COPY_BYTES) {
@@ -7,10 +13,6 @@ export function copyBytes(from: Uint8Array, start: number, end: number, to: Uint
   } else {
     to.set(new Uint8Array(from.buffer, from.byteOffset + start, end - start), at);
   }
-}
-
-export function dataViewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 /** `Buffer.readUInt32LE` without its argument checks, for hot paths. */
@@ -28,18 +30,20 @@ export function writeU32(bytes: Uint8Array, at: number, value: number): void {
 /** A buffer that grows as it is filled. Numbers are little-endian. */
 export class ByteWriter {
   buffer: Buffer;
+  /** Of `buffer`. */
+  words: DataView;
   length = 0;
+  private source: Uint8Array | undefined;
+  private sourceWords: DataView | undefined;
 
   constructor(capacity = 256) {
     this.buffer = Buffer.allocUnsafe(capacity);
+    this.words = dataViewOf(this.buffer);
   }
 
   /** Makes room for `count` more bytes, which may replace `buffer`. */
   reserve(count: number): void {
-    if (this.length + count <= this.buffer.length) return;
-    const larger = Buffer.allocUnsafe(Math.max(this.length + count, this.buffer.length * 2));
-    this.buffer.copy(larger, 0, 0, this.length);
-    this.buffer = larger;
+    if (this.length + count > this.buffer.length) this.grow(count);
   }
 
   u8(value: number): void {
@@ -49,14 +53,20 @@ export class ByteWriter {
 
   u32(value: number): void {
     this.reserve(4);
-    writeU32(this.buffer, this.length, value);
+    this.words.setUint32(this.length, value, true);
     this.length += 4;
   }
 
   bytes(from: Uint8Array, start = 0, end = from.length): void {
-    this.reserve(end - start);
-    copyBytes(from, start, end, this.buffer, this.length);
-    this.length += end - start;
+    const count = end - start;
+    this.reserve(count);
+    if (from === this.source && count >= WORD_BYTES && count <= WORDWISE_BYTES) {
+      copyWords((this.sourceWords ??= dataViewOf(from)), start, end, this.words, this.length);
+    } else {
+      copyBytes(from, start, end, this.buffer, this.length);
+      if (from !== this.source) this.remember(from);
+    }
+    this.length += count;
   }
 
   utf8(text: string): void {
@@ -73,12 +83,25 @@ export class ByteWriter {
   /** Hands over what was written and starts again in a new buffer. */
   take(capacity = 256): Buffer {
     const written = this.view();
-    this.buffer = Buffer.allocUnsafe(capacity);
+    this.words = dataViewOf((this.buffer = Buffer.allocUnsafe(capacity)));
     this.length = 0;
     return written;
   }
 
-  private ascii(text: string): boolean {
+  private grow(count: number): void {
+    const larger = Buffer.allocUnsafe(Math.max(this.length + count, this.buffer.length * 2));
+    this.buffer.copy(larger, 0, 0, this.length);
+    this.words = dataViewOf((this.buffer = larger));
+  }
+
+  /** A view is worth making only of a buffer that is copied from again and again. */
+  private remember(source: Uint8Array): void {
+    this.source = source.length <= REMEMBERED_BYTES ? source : undefined;
+    this.sourceWords = undefined;
+  }
+
+  /** False, with nothing written, if the text is not all ASCII. */
+  protected ascii(text: string): boolean {
     this.reserve(text.length);
     for (let index = 0; index < text.length; index++) {
       const code = text.charCodeAt(index);

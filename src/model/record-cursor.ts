@@ -25,16 +25,24 @@ export function locateValues(
   spans: Int32Array,
   at = 0,
 ): void {
-  for (let column = 0; column < count; column++) {
-    let tag = ABSENT_TAG;
-    for (let shift = 0; start < end; shift += 7) {
-      const byte = bytes[start++]!;
-      tag |= (byte & 0x7f) << shift;
-      if (byte < 0x80) break;
+  const limit = at + 2 * count;
+  for (; at < limit && start < end; at += 2) {
+    let tag = bytes[start++]!;
+    if (tag > 0x7f) {
+      tag &= 0x7f;
+      for (let shift = 7; start < end; shift += 7) {
+        const byte = bytes[start++]!;
+        tag |= (byte & 0x7f) << shift;
+        if (byte < 0x80) break;
+      }
     }
-    spans[at++] = start;
-    spans[at++] = tag - VALUE_BASE;
+    spans[at] = start;
+    spans[at + 1] = tag - VALUE_BASE;
     if (tag > VALUE_BASE) start += tag - VALUE_BASE;
+  }
+  for (; at < limit; at += 2) {
+    spans[at] = start;
+    spans[at + 1] = ABSENT_LENGTH;
   }
 }
 

@@ -1,4 +1,4 @@
-import { ByteWriter, writeU32 } from './bytes.js';
+import { ByteWriter } from './bytes.js';
 import { generalErrors } from './errors.js';
 import type { TrailEvent } from './event.js';
 import {
@@ -12,6 +12,11 @@ import {
   type Value,
 } from './record.js';
 
+/** Its length, kind and version, and the lengths of its address and its before image. */
+const CHANGE_HEADER_BYTES = 14;
+/** The most that a value can have for its tag to be one byte. */
+export const SHORT_VALUE_BYTES = 0x7f - VALUE_BASE;
+
 /**
  * Appends records to one buffer. A row change is written as `startChange`, the before image's values,
  * `startAfter`, the after image's values, `finish`. An image may stop short: the rest is not logged.
@@ -21,27 +26,37 @@ export class RecordWriter extends ByteWriter {
   private beforeStart = 0;
 
   startChange(kind: RecordKind, version: number, address?: Uint8Array): void {
-    this.start(kind);
-    this.u32(version);
-    this.u8(address?.length ?? 0);
-    if (address) this.bytes(address);
-    this.u32(0);
-    this.beforeStart = this.length;
+    const addressLength = address?.length ?? 0;
+    this.reserve(CHANGE_HEADER_BYTES + addressLength);
+    const { buffer } = this;
+    let at = (this.recordStart = this.length);
+    buffer[at + 4] = kind;
+    this.words.setUint32(at + 5, version, true);
+    buffer[at + 9] = addressLength;
+    at += 10;
+    for (let index = 0; index < addressLength; index++) buffer[at++] = address![index]!;
+    this.length = this.beforeStart = at + 4;
   }
 
   startAfter(): void {
-    writeU32(this.buffer, this.beforeStart - 4, this.length - this.beforeStart);
+    this.words.setUint32(this.beforeStart - 4, this.length - this.beforeStart, true);
   }
 
   /** A value that is already in its canonical encoding. */
   value(from: Uint8Array, start: number, end: number): void {
-    this.varint(end - start + VALUE_BASE);
+    if (end - start <= SHORT_VALUE_BYTES) this.u8(end - start + VALUE_BASE);
+    else this.varint(end - start + VALUE_BASE);
     this.bytes(from, start, end);
   }
 
   text(value: Value): void {
     if (value === undefined) return this.absent();
     if (value === null) return this.null();
+    if (value.length <= SHORT_VALUE_BYTES) {
+      this.u8(value.length + VALUE_BASE);
+      if (this.ascii(value)) return;
+      this.length--;
+    }
     this.varint(Buffer.byteLength(value) + VALUE_BASE);
     this.utf8(value);
   }
@@ -59,7 +74,7 @@ export class RecordWriter extends ByteWriter {
     if (length > MAX_RECORD_BYTES) {
       throw generalErrors.tooLarge(`one change takes ${length} bytes; the limit is ${MAX_RECORD_BYTES}.`);
     }
-    writeU32(this.buffer, this.recordStart, length);
+    this.words.setUint32(this.recordStart, length, true);
   }
 
   change({ operation, version, address, before, after }: RowChange): void {
@@ -72,18 +87,23 @@ export class RecordWriter extends ByteWriter {
 
   /** `lines` holds whole lines: see `load-rows.ts`. */
   load(version: number, lines: Uint8Array): void {
-    this.start(RecordKind.load);
-    this.u32(version);
+    this.startLoad(version);
     this.bytes(lines);
     this.finish();
+  }
+
+  /** The lines follow, and then `finish`. */
+  startLoad(version: number): void {
+    this.start(RecordKind.load);
+    this.u32(version);
   }
 
   begin({ number, point, timeUs, xid, user, audience }: TransactionHeader): void {
     this.start(RecordKind.begin);
     this.reserve(24);
-    this.buffer.writeDoubleLE(number, this.length);
-    this.buffer.writeBigUInt64LE(point, this.length + 8);
-    this.buffer.writeDoubleLE(timeUs, this.length + 16);
+    this.words.setFloat64(this.length, number, true);
+    this.words.setBigUint64(this.length + 8, point, true);
+    this.words.setFloat64(this.length + 16, timeUs, true);
     this.length += 24;
     this.text(xid);
     this.text(user);

@@ -125,7 +125,8 @@ export interface LoadPlan {
 
 /**
  * The data with exactly the commits up to and including `point`. Rows come as buffers of whole lines
- * (see `load-rows.ts`), about 1 MB at most unless one row is larger. Several reads may run at once.
+ * (see `load-rows.ts`), about 1 MB at most unless one row is larger, and valid until the next is asked for.
+ * Several reads may run at once.
  */
 export interface Snapshot {
   readonly point: Point;

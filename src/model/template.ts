@@ -1,23 +1,25 @@
-// Fixed text that goes into every line of output. Copying it by words beats both a byte loop and a native call.
-import { dataViewOf } from './bytes.js';
+// Fixed text that goes into every line of output.
+import { dataViewOf, WORD_BYTES } from './words.js';
 
-export const WORD_BYTES = 4;
+/** `putWords` may read and spoil this many bytes past an end. */
+export const SLACK_BYTES = 2 * WORD_BYTES;
 
-/** `text`, and a word of padding that `putWords` may read. */
 export function toTemplate(text: string): DataView {
-  return dataViewOf(Buffer.from(text + ' '.repeat(WORD_BYTES)));
+  return dataViewOf(Buffer.from(text + ' '.repeat(SLACK_BYTES)));
 }
 
-/** Copies a part of a template, and returns where it ends. It may spoil up to a word after that. */
+/** Copies a part of a template, and returns where it ends. */
 export function putWords(
   to: DataView,
   at: number,
   template: DataView,
   start = 0,
-  end = template.byteLength - WORD_BYTES,
+  end = template.byteLength - SLACK_BYTES,
 ): number {
-  for (let from = start; from < end; from += WORD_BYTES) {
-    to.setInt32(at + from - start, template.getInt32(from, true), true);
+  const shift = at - start;
+  for (let from = start; from < end; from += SLACK_BYTES) {
+    to.setInt32(from + shift, template.getInt32(from, true), true);
+    to.setInt32(from + shift + WORD_BYTES, template.getInt32(from + WORD_BYTES, true), true);
   }
   return at + end - start;
 }

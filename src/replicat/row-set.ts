@@ -1,5 +1,6 @@
 import { ByteWriter } from '../model/bytes.js';
 import { NULL_LENGTH } from '../model/record-cursor.js';
+import { copyIfPlain, dataViewOf, putHex } from '../model/words.js';
 import type { TargetTable } from './target.js';
 
 /** Stands among the places of columns for the row's address at the source. */
@@ -165,6 +166,7 @@ export class RowSet implements RowShape {
     }
     // What is not written to takes no memory.
     const out = Buffer.allocUnsafe(most);
+    const [from, to] = [dataViewOf(bytes), dataViewOf(out)];
     let at = 0;
     for (const row of rows) {
       for (let field = 0; field < offsets.length; field++) {
@@ -174,7 +176,8 @@ export class RowSet implements RowShape {
         if (end < start) {
           out[at++] = BACKSLASH;
           out[at++] = NULL_LETTER;
-        } else if (places[field] === ADDRESS) at += out.write(bytes.toString('hex', start, end), at);
+        } else if (places[field] === ADDRESS) at = putHex(bytes, start, end, to, at);
+        else if (copyIfPlain(from, start, end, to, at)) at += end - start;
         else at = writeEscaped(bytes, start, end, out, at);
       }
       out[at++] = NEWLINE;

@@ -51,9 +51,8 @@ export class RowWriter {
   }
 
   async write(planned: readonly PlannedSet[]): Promise<void> {
-    for (const { rows } of planned) {
-      if (!this.bindings.has(rows.table)) await this.describe(rows.table);
-    }
+    const unbound = new Set(planned.map(({ rows }) => rows.table).filter((table) => !this.bindings.has(table)));
+    if (unbound.size > 0) await this.describe([...unbound]);
     const counts = await this.session.write(planned.map(({ rows }) => this.fitted(rows)));
     planned.forEach(({ rows, hits }, index) => {
       const count = counts[index]!;
@@ -65,10 +64,13 @@ export class RowWriter {
     });
   }
 
-  private async describe(table: TargetTable): Promise<void> {
-    const live = await this.session.describe(table);
-    if (!live) throw replicatErrors.tableMissing(`the target has no table ${fullName(table)}.`);
-    this.bindings.set(table, bind(table, live));
+  private async describe(tables: readonly TargetTable[]): Promise<void> {
+    const described = await this.session.describeAll?.(tables);
+    for (const [index, table] of tables.entries()) {
+      const live = described ? described[index] : await this.session.describe(table);
+      if (!live) throw replicatErrors.tableMissing(`the target has no table ${fullName(table)}.`);
+      this.bindings.set(table, bind(table, live));
+    }
   }
 
   private fitted(rows: RowSet): RowSet {

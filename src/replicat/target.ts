@@ -83,6 +83,8 @@ export interface SqlSession {
   execute(sql: string, rowsOnly?: boolean): Promise<void>;
   /** Undefined if there is no such table. */
   describe(table: QualifiedName): Promise<LiveTable | undefined>;
+  /** As `describe`, in one round trip. */
+  describeAll?(tables: readonly QualifiedName[]): Promise<(LiveTable | undefined)[]>;
   hasRows(table: QualifiedName): Promise<boolean>;
   /** After `staleAddresses`: finds the mapped rows again. Not needed where addresses cannot go stale. */
   refreshAddresses?(table: TargetTable): Promise<void>;

@@ -11,8 +11,10 @@ export interface Frame {
   readonly end: number;
 }
 
-export function encodeFrame(type: number, payload: Uint8Array): Buffer {
-  const frame = Buffer.allocUnsafe(FRAME_HEADER_BYTES + payload.length);
+/** It goes to the start of `room`, if that is given. */
+export function encodeFrame(type: number, payload: Uint8Array, room?: Buffer): Buffer {
+  const length = FRAME_HEADER_BYTES + payload.length;
+  const frame = room?.subarray(0, length) ?? Buffer.allocUnsafe(length);
   frame.writeUInt32LE(payload.length, 4);
   frame[8] = type;
   frame.set(payload, FRAME_HEADER_BYTES);

@@ -8,12 +8,18 @@ import { namesTable, RecordKind, type TransactionHeader } from '../model/record.
 import type { TableVersion } from '../model/table.js';
 import { Wakeup } from '../platform/wakeup.js';
 import type { Appender, SealedFrame } from './appender.js';
-import { encodeFrame } from './frame.js';
+import { encodeFrame, FRAME_HEADER_BYTES } from './frame.js';
 import { nextLastCommit } from './tail.js';
 import { FrameType, type LastCommit, type Note, type TrailPlace, type TrailState } from './trail-file.js';
 
 const FRAME_BYTES = 512 * 1024;
 const QUEUE_LIMIT_BYTES = 8 * 1024 * 1024;
+/** Full frames take turns in buffers of this size: each new one would bring the next garbage collection nearer. */
+const ROOM_BYTES = 3 * FRAME_BYTES;
+
+interface QueuedFrame extends SealedFrame {
+  readonly room: Buffer | undefined;
+}
 
 export interface TableLookup {
   get(version: number): TableVersion | undefined;
@@ -40,7 +46,8 @@ export class TrailWriter {
   private committedLength = 0;
   private committedNotes: Note[] = [];
   private currentNotes: Note[] = [];
-  private queue: SealedFrame[] = [];
+  private queue: QueuedFrame[] = [];
+  private readonly spareRooms: Buffer[] = [];
   private queuedBytes = 0;
   private writing: Promise<void> | undefined;
   private failure: { readonly error: unknown } | undefined;
@@ -180,8 +187,10 @@ export class TrailWriter {
 
   private seal(type: SealedFrame['type'], length: number, last: LastCommit, notes: Note[]): void {
     const { records } = this;
-    const bytes = encodeFrame(type, records.buffer.subarray(0, length));
-    this.queue.push({ type, bytes, tables: [...this.tables.values()], last, notes });
+    const fitsRoom = length >= FRAME_BYTES && FRAME_HEADER_BYTES + length <= ROOM_BYTES;
+    const room = fitsRoom ? (this.spareRooms.pop() ?? Buffer.allocUnsafe(ROOM_BYTES)) : undefined;
+    const bytes = encodeFrame(type, records.buffer.subarray(0, length), room);
+    this.queue.push({ type, bytes, room, tables: [...this.tables.values()], last, notes });
     this.queuedBytes += bytes.length;
     records.buffer.copyWithin(0, length, records.length);
     records.length -= length;
@@ -204,6 +213,7 @@ export class TrailWriter {
       this.failure = { error };
       this.changed.notify();
     }
+    this.spareRooms.splice(QUEUE_LIMIT_BYTES / FRAME_BYTES);
     this.writing = undefined;
   }
 
@@ -214,6 +224,7 @@ export class TrailWriter {
     for (const frame of frames) {
       await this.appender.append(frame);
       this.queuedBytes -= frame.bytes.length;
+      if (frame.room) this.spareRooms.push(frame.room);
     }
     this.changed.notify();
     const committed = frames.findLast((frame) => frame.type === FrameType.whole);

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { dataViewOf } from '../model/bytes.js';
+import { dataViewOf } from '../model/words.js';
 
 const BUCKETS = 1 << 16;
 const NEWLINE = 0x0a;

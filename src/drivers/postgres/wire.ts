@@ -1,5 +1,6 @@
 // Bulk replies, read straight from the socket. The driver would make an object for every message.
 import type { Duplex } from 'node:stream';
+import { ByteWriter } from '../../model/bytes.js';
 import { Wakeup } from '../../platform/wakeup.js';
 import type { PostgresConnection } from './connection.js';
 
@@ -37,6 +38,7 @@ function parseError(body: string): Error {
 /** Takes a socket from the driver and queues what arrives, up to a limit at which it stops reading. */
 class Inbox {
   private chunks: Buffer[] = [];
+  private readonly joined = new ByteWriter(0);
   private queuedBytes = 0;
   private wantedBytes = 0;
   private resting = false;
@@ -57,21 +59,33 @@ class Inbox {
     this.regulate();
     await this.arrival.until(() => this.queuedBytes >= this.wantedBytes || this.socket.destroyed, signal);
     if (this.queuedBytes < this.wantedBytes) return undefined;
-    const chunks = rest.length ? [rest, ...this.chunks] : this.chunks;
+    const { chunks } = this;
     this.chunks = [];
     this.queuedBytes = this.wantedBytes = 0;
     this.regulate();
-    return chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+    return rest.length === 0 && chunks.length === 1 ? chunks[0] : this.join(rest, chunks);
   }
 
   giveBack(rest: Buffer): void {
     this.socket.off('data', this.receive).off('close', this.closed).on('data', this.driverListener);
-    for (const chunk of [rest, ...this.chunks]) this.driverListener(chunk);
+    for (const chunk of [Buffer.from(rest), ...this.chunks]) this.driverListener(chunk);
     this.socket.resume();
   }
 
   discard(): void {
     this.socket.off('data', this.receive).pause();
+  }
+
+  /** In one buffer that is used again, and in which `rest` may lie. */
+  private join(rest: Buffer, chunks: readonly Buffer[]): Buffer {
+    const { joined } = this;
+    // One huge row must not leave its buffer behind.
+    if (joined.buffer.length > 4 * QUEUE_LIMIT_BYTES) joined.take(0);
+    joined.length = 0;
+    joined.reserve(chunks.reduce((sum, chunk) => sum + chunk.length, rest.length));
+    joined.length = rest.copy(joined.buffer);
+    for (const chunk of chunks) joined.bytes(chunk);
+    return joined.view();
   }
 
   private readonly closed = (): void => this.arrival.notify();
@@ -108,8 +122,8 @@ export interface ExchangeOptions {
 }
 
 /**
- * Runs `sql` on an idle session and yields the reply as buffers of whole messages, which are the caller's
- * to keep or change. The server is held up while the caller is. Leaving early ends the session.
+ * Runs `sql` on an idle session and yields the reply as buffers of whole messages, each valid until the
+ * next is asked for. The server is held up while the caller is. Leaving early ends the session.
  */
 export async function* exchange(
   connection: PostgresConnection,

@@ -33,6 +33,8 @@ export class DictionaryHistory implements Dictionary {
   revision = 0;
   private readonly versions = new Map<number, TableVersion>();
   private readonly byFingerprint = new Map<string, TableVersion>();
+  /** By table id, the stored layouts that have no fingerprint yet. Most runs define no table. */
+  private readonly unprinted = new Map<string, TableVersion[]>();
   private readonly entries = new Map<string, HistoryEntry[]>();
   private highestVersion = 0;
   /** The lowest point of an entry that reading has yet to pass; 0 until that has been worked out. */
@@ -80,6 +82,7 @@ export class DictionaryHistory implements Dictionary {
   }
 
   define(table: Table): TableVersion {
+    this.takeFingerprints(table.id);
     const known = this.byFingerprint.get(fingerprint(table));
     if (known) return known;
     const defined = { ...table, version: this.highestVersion + 1 };
@@ -121,6 +124,7 @@ export class DictionaryHistory implements Dictionary {
     const kept = [...this.entries.values()].flat();
     // The highest version stays, so that its number is never given out again.
     const needed = new Set([...inUse, ...kept.map((entry) => entry.version), this.highestVersion]);
+    for (const tableId of this.unprinted.keys()) this.takeFingerprints(tableId);
     this.journal.startAgain();
     for (const table of this.versions.values()) {
       if (needed.has(table.version)) this.store({ table });
@@ -132,8 +136,13 @@ export class DictionaryHistory implements Dictionary {
 
   private remember(table: TableVersion): void {
     this.versions.set(table.version, table);
-    this.byFingerprint.set(fingerprint(table), table);
+    if (!this.unprinted.get(table.id)?.push(table)) this.unprinted.set(table.id, [table]);
     this.highestVersion = Math.max(this.highestVersion, table.version);
+  }
+
+  private takeFingerprints(tableId: string): void {
+    for (const table of this.unprinted.get(tableId) ?? []) this.byFingerprint.set(fingerprint(table), table);
+    this.unprinted.delete(tableId);
   }
 
   /** After going back in the log, the same entries come again. */

@@ -15,6 +15,7 @@ const scratch = new RecordWriter();
 /** One attempt at copying a table from a snapshot. It goes quiet if the table starts again meanwhile. */
 export class TableCopy {
   private readonly attempt: number;
+  private lastChunk: Promise<unknown> | undefined;
 
   constructor(
     private readonly context: ExtractContext,
@@ -34,7 +35,18 @@ export class TableCopy {
     return all.filter((chunk) => !isChunkDone(state, chunk));
   }
 
-  async copyChunk(chunk: number): Promise<void> {
+  /** Chunks are read side by side but written in turn, so that the target's rows lie in the source's order. */
+  copyChunk(chunk: number): Promise<void> {
+    const copied = this.copyAfter(this.lastChunk, chunk);
+    this.lastChunk = copied.catch(() => undefined);
+    return copied;
+  }
+
+  get isCurrent(): boolean {
+    return !this.context.signal.aborted && this.context.loads.attemptOf(this.table.id) === this.attempt;
+  }
+
+  private async copyAfter(previous: Promise<unknown> | undefined, chunk: number): Promise<void> {
     if (!this.isCurrent) return;
     const rows = new EntryStore(this.context.area);
     try {
@@ -44,14 +56,11 @@ export class TableCopy {
         count += countLoadRows(lines);
         this.keepLines(rows, lines);
       }
+      await previous;
       await this.write([rows], () => this.context.loads.chunkDone(this.table.id, chunk, count));
     } finally {
       rows.release();
     }
-  }
-
-  get isCurrent(): boolean {
-    return !this.context.signal.aborted && this.context.loads.attemptOf(this.table.id) === this.attempt;
   }
 
   private get state(): LoadState {

@@ -44,7 +44,7 @@ export class BoundedRecovery implements RestingWork {
 
   /** Where reading would have to start with no saved transactions. */
   recoveryPosition(): Position {
-    // The set keeps the order in which the transactions began.
+    // They are in the order in which they began.
     for (const transaction of this.assembler.open) if (!transaction.ignored) return transaction.readFrom;
     return this.assembler.position;
   }

@@ -23,6 +23,7 @@ export class EntryStore implements Spillable {
   length = 0;
   recordBytes = 0;
   memoryBytes = 0;
+  private readonly membership;
   private tail: Segment;
   private blocks: Block[] = [];
   private blockMemoryBytes = 0;
@@ -32,7 +33,8 @@ export class EntryStore implements Spillable {
     private readonly area: SpillArea,
     saved?: SavedEntries,
   ) {
-    this.tail = area.join(this);
+    this.membership = area.join(this);
+    this.tail = area.takeSegment();
     if (saved?.file !== undefined) this.file = area.claimFile(saved.file);
     for (const { recordBytes, count, place, base64 } of saved?.blocks ?? []) {
       if (place) this.blocks.push({ recordBytes, count, place });
@@ -119,7 +121,7 @@ export class EntryStore implements Spillable {
   release(): void {
     this.area.memoryBytes -= this.memoryBytes;
     this.memoryBytes = 0;
-    this.area.leave(this, this.tail, this.file);
+    this.area.leave(this.membership, this.tail, this.file);
   }
 
   private undoIn(segment: Segment, decide: Undo): boolean {

@@ -23,9 +23,12 @@ export class Segment {
 
   add(record: Uint8Array, length: number, undoTag?: Uint8Array): void {
     this.records.bytes(record, 0, length);
-    if (undoTag) this.index.bytes(undoTag);
-    this.index.u32(undoTag?.length ?? 0);
-    this.index.u32(length);
+    const { index } = this;
+    if (undoTag) index.bytes(undoTag);
+    index.reserve(8);
+    index.words.setUint32(index.length, undoTag?.length ?? 0, true);
+    index.words.setUint32(index.length + 4, length, true);
+    index.length += 8;
     this.count++;
   }
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { Chain, type Link } from '../../model/chain.js';
 import { withFile, type FileSystem } from '../../platform/file-system.js';
 import { extractErrors } from '../errors.js';
 import { Segment } from './segment.js';
@@ -26,7 +27,7 @@ const AFTER_SPILL_SHARE = 0.5;
  */
 export class SpillArea {
   memoryBytes = 0;
-  private readonly members = new Set<Spillable>();
+  private readonly members = new Chain<Spillable>();
   private readonly spare: Segment[] = [];
   private readonly live = new Set<number>();
   private readonly unsynced = new Set<number>();
@@ -41,14 +42,17 @@ export class SpillArea {
     this.lastFile = this.fileNumbers().reduce((highest, number) => Math.max(highest, number), 0);
   }
 
+  join(member: Spillable): Link<Spillable> {
+    return this.members.add(member);
+  }
+
   /** Most transactions are short, so their buffers are used again. */
-  join(member: Spillable): Segment {
-    this.members.add(member);
+  takeSegment(): Segment {
     return this.spare.pop() ?? new Segment();
   }
 
-  leave(member: Spillable, segment: Segment, file: number | undefined): void {
-    this.members.delete(member);
+  leave(member: Link<Spillable>, segment: Segment, file: number | undefined): void {
+    this.members.remove(member);
     segment.clear();
     if (this.spare.length < SPARE_SEGMENTS && segment.capacityBytes <= SPARE_SEGMENT_BYTES) {
       this.spare.push(segment);

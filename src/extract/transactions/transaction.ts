@@ -1,5 +1,6 @@
 import { readU32 } from '../../model/bytes.js';
 import type { OpenTransaction, TransactionOwner, TransactionStart } from '../../model/capture.js';
+import type { Link } from '../../model/chain.js';
 import type { SourceEvent } from '../../model/event.js';
 import {
   restorePosition,
@@ -42,6 +43,8 @@ export class Transaction implements OpenTransaction {
   hasEvents = false;
   /** Set once the operator has skipped or forced it: its changes are then only counted. */
   ignored: { count: number } | undefined;
+  /** Its place among the host's open transactions. */
+  link: Link<Transaction> | undefined;
   private lastVersion = -1;
 
   /** `readFrom` is a place before its begin at which reading can resume. */

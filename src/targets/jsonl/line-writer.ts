@@ -2,23 +2,23 @@
 import type { TrailEvent } from '../../model/event.js';
 import { ABSENT_LENGTH, NULL_LENGTH } from '../../model/record-cursor.js';
 import { RecordKind, ROW_OPERATIONS, type TransactionHeader } from '../../model/record.js';
-import { joinTemplates } from '../../model/template.js';
+import { joinTemplates, toTemplate } from '../../model/template.js';
+import { putHex } from '../../model/words.js';
 import { JsonWriter } from '../stream/json-writer.js';
 import type { Row } from '../stream/row.js';
 
 const CLOSE_BRACE = 0x7d;
 const NEWLINE = 0x0a;
 const NULL = 'null';
-const BEFORE = Buffer.from(',"before":');
-const AFTER = Buffer.from(',"after":');
-const ADDRESS = Buffer.from(',"address":"');
+const BEFORE = toTemplate(',"before":');
+const AFTER = toTemplate(',"after":');
+const ADDRESS = toTemplate(',"address":"');
 const QUOTE = 0x22;
-const HEX_DIGITS = Buffer.from('0123456789abcdef');
 
 /** The pieces that all the lines of a table share. */
 interface Layout {
   /** By record kind, the start of a line. */
-  readonly heads: readonly Buffer[];
+  readonly heads: readonly DataView[];
   /** `,"name":null` for every column, so that a run of NULLs and the next name are one copy. */
   readonly template: DataView;
   readonly offsets: Int32Array;
@@ -27,7 +27,7 @@ interface Layout {
 function layOut({ table }: Row): Layout {
   const name = `"schema":${JSON.stringify(table.schema)},"table":${JSON.stringify(table.name)}`;
   return {
-    heads: ['', ...ROW_OPERATIONS, 'load'].map((op) => Buffer.from(`{"op":"${op}",${name}`)),
+    heads: ['', ...ROW_OPERATIONS, 'load'].map((op) => toTemplate(`{"op":"${op}",${name}`)),
     ...joinTemplates(table.columns.map((column) => `,${JSON.stringify(column.name)}:${NULL}`)),
   };
 }
@@ -40,7 +40,6 @@ function withoutStorage(key: string, value: unknown): unknown {
 export class LineWriter extends JsonWriter {
   private readonly layouts = new WeakMap<Row, Layout>();
   private readonly stamp = new JsonWriter();
-  private stampBytes: Uint8Array = new Uint8Array();
   private stamped: TransactionHeader | undefined;
   private second = NaN;
   private secondText = '';
@@ -49,7 +48,7 @@ export class LineWriter extends JsonWriter {
     let layout = this.layouts.get(row);
     if (!layout) this.layouts.set(row, (layout = layOut(row)));
     const { kind } = row;
-    this.piece(layout.heads[kind]!);
+    this.part(layout.heads[kind]!);
     this.transaction(transaction);
     if (row.addressLength > 0) this.address(row);
     if (kind !== RecordKind.insert && kind !== RecordKind.put && kind !== RecordKind.load) {
@@ -76,10 +75,9 @@ export class LineWriter extends JsonWriter {
       this.stamp.utf8(
         `,"transaction":${number},"xid":${JSON.stringify(xid)},"point":"${point}","time":"${time}"`,
       );
-      this.stampBytes = this.stamp.view();
       this.stamped = transaction;
     }
-    this.piece(this.stampBytes);
+    this.bytes(this.stamp.buffer, 0, this.stamp.length);
   }
 
   private timeText(timeUs: number): string {
@@ -92,21 +90,18 @@ export class LineWriter extends JsonWriter {
   }
 
   private address({ bytes, addressStart, addressLength }: Row): void {
-    this.piece(ADDRESS);
+    this.part(ADDRESS);
     this.reserve(2 * addressLength);
-    const { buffer } = this;
-    for (let at = addressStart; at < addressStart + addressLength; at++) {
-      buffer[this.length++] = HEX_DIGITS[bytes[at]! >> 4]!;
-      buffer[this.length++] = HEX_DIGITS[bytes[at]! & 15]!;
-    }
+    this.length = putHex(bytes, addressStart, addressStart + addressLength, this.words, this.length);
     this.u8(QUOTE);
   }
 
-  private image(name: Buffer, { template, offsets }: Layout, bytes: Buffer, spans: Int32Array): void {
-    this.piece(name);
+  private image(name: DataView, { template, offsets }: Layout, bytes: Buffer, spans: Int32Array): void {
+    this.part(name);
     const first = this.length;
+    const count = offsets.length - 1;
     let from = 0;
-    for (let column = 0; column < offsets.length - 1; column++) {
+    for (let column = 0; column < count; column++) {
       const length = spans[2 * column + 1]!;
       if (length === NULL_LENGTH) continue;
       const next = offsets[column + 1]!;
@@ -117,7 +112,7 @@ export class LineWriter extends JsonWriter {
       } else if (from < offsets[column]!) this.part(template, from, offsets[column]!);
       from = next;
     }
-    this.part(template, from, offsets[offsets.length - 1]!);
+    this.part(template, from, offsets[count]!);
     this.closeObject(first);
   }
 }

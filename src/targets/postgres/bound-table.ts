@@ -6,7 +6,7 @@ import { FitChecks } from '../sql/fit.js';
 import { fingerprintsKey, isMapped } from '../sql/rowid-map.js';
 import type { PostgresTable } from './catalog.js';
 import { rowsError } from './errors.js';
-import { isCopied, type Payload } from './payload.js';
+import { isCopied, isSingle, type Payload } from './payload.js';
 import { rowStatement, type RowStatement } from './row-statements.js';
 import { SetSql } from './set-sql.js';
 import { checksFor } from './value-checks.js';
@@ -70,11 +70,11 @@ export class BoundTable {
 
   private statementFor(rows: RowSet): RowStatement {
     const hasNull = rows.operation === 'purge' && rows.hasNull();
-    const isLarge = rows.count >= SORT_FROM_ROWS;
-    const name = `${rows.signature} ${hasNull} ${isLarge}`;
+    const size = isSingle(rows) ? 'one' : rows.count < SORT_FROM_ROWS ? 'some' : 'many';
+    const name = `${rows.signature} ${hasNull} ${size}`;
     let statement = this.statements.get(name);
     if (statement) return statement;
-    statement = rowStatement(new SetSql(rows, this.live, isLarge), hasNull);
+    statement = rowStatement(new SetSql(rows, this.live, size), hasNull);
     const scansMap =
       isMapped(this.table) && rows.match.length > 0 && rows.by !== 'address' && !fingerprintsKey(this.table);
     statement = {

@@ -1,9 +1,9 @@
 import { copyBytes } from '../../model/bytes.js';
 import { ADDRESS, type RowSet } from '../../replicat/row-set.js';
 
-/** A set's rows as the server takes them: lines for a COPY, or else the row count and an array for each field. */
+/** A set's rows as the server takes them: lines for a COPY, or else the row count and a parameter for each field. */
 export type Payload =
-  { readonly input: readonly Buffer[] } | { readonly values: readonly (string | Buffer)[] };
+  { readonly input: readonly Buffer[] } | { readonly values: readonly (string | Buffer | null)[] };
 
 /** Below this many rows, setting a COPY up costs more than it saves. */
 const COPY_FROM_ROWS = 24;
@@ -15,9 +15,20 @@ export function isCopied({ operation, count, set }: RowSet): boolean {
   return operation === 'insert' && count >= COPY_FROM_ROWS && set.length > 0 && set[0] !== ADDRESS;
 }
 
+/** One row that its key finds needs no arrays, and the server's plan for it no join. */
+export function isSingle({ count, by, operation, table }: RowSet): boolean {
+  return count === 1 && by === 'key' && operation !== 'unmap' && !table.needsRowAddress;
+}
+
 export function payloadOf(rows: RowSet): Payload {
   if (isCopied(rows)) return { input: [rows.lines()] };
+  if (isSingle(rows)) return { values: ['1', ...rows.places.map((_, field) => textParameter(rows, field))] };
   return { values: [String(rows.count), ...rows.places.map((_, field) => arrayParameter(rows, field))] };
+}
+
+function textParameter(rows: RowSet, field: number): Buffer | null {
+  const [start, length] = [rows.start(0, field), rows.length(0, field)];
+  return length < 0 ? null : rows.bytes.subarray(start, start + length);
 }
 
 /** One field of every row as a `text[]`, or a `bytea[]` of addresses, in the binary format, which has no escapes. */

@@ -140,14 +140,20 @@ export class PostgresSession implements SqlSession {
   }
 
   async describe(table: QualifiedName): Promise<PostgresTable | undefined> {
-    requireShortName(table.name, `table ${fullName(table)}`);
-    const [outcome] = await this.run([
-      { text: DESCRIBE_SQL, values: [quoteName(table)], looksUp: true, reuse: true },
-    ]);
-    const json = outcome!.rows[0]?.[0];
-    const live = json ? (JSON.parse(json) as PostgresTable) : undefined;
-    if (live) this.described.set(table, live);
-    return live;
+    return (await this.describeAll([table]))[0];
+  }
+
+  async describeAll(tables: readonly QualifiedName[]): Promise<(PostgresTable | undefined)[]> {
+    for (const table of tables) requireShortName(table.name, `table ${fullName(table)}`);
+    const outcomes = await this.run(
+      tables.map((table) => ({ text: DESCRIBE_SQL, values: [quoteName(table)], looksUp: true, reuse: true })),
+    );
+    return outcomes.map(({ rows }, index) => {
+      const json = rows[0]?.[0];
+      const live = json ? (JSON.parse(json) as PostgresTable) : undefined;
+      if (live) this.described.set(tables[index]!, live);
+      return live;
+    });
   }
 
   async hasRows(table: QualifiedName): Promise<boolean> {

@@ -11,6 +11,8 @@ export interface BoundField {
   readonly value: string;
 }
 
+export type SetSize = 'one' | 'some' | 'many';
+
 /** The pieces of SQL that every statement for one shape of rows is made of. The rows are `v`, the table is `t`. */
 export class SetSql {
   readonly table: string;
@@ -23,7 +25,7 @@ export class SetSql {
   constructor(
     readonly shape: RowShape,
     readonly live: PostgresTable,
-    private readonly isLarge = false,
+    private readonly size: SetSize = 'some',
   ) {
     const { table, match, set } = shape;
     const columns = new Map(live.columns.map((column) => [column.name, column]));
@@ -54,9 +56,13 @@ export class SetSql {
     return this.indexes.some((index) => index.expression === null);
   }
 
-  /** The parameters are the row count and an array for each field. */
+  /** The parameters are the row count and an array for each field; for one row, its values. */
   rows(numbered = false): string {
     const { match, set } = this.shape;
+    if (this.size === 'one') {
+      const values = [...match, ...set].map((_, field) => `$${field + 2}::text as f${field}`);
+      return `(select ${[...values, '$1::int8 as n'].join(', ')}) v`;
+    }
     const fields = [...match, ...set].map(
       (place, field) => `unnest($${field + 2}::${place === ADDRESS ? 'bytea' : 'text'}[]) as f${field}`,
     );
@@ -69,7 +75,7 @@ export class SetSql {
 
   /** Rows that are looked up in the order of the index find its pages, and often the table's, still in the cache. */
   private order(): string | undefined {
-    if (!this.isLarge || this.shape.by === 'values') return undefined;
+    if (this.size !== 'many' || this.shape.by === 'values') return undefined;
     const first = this.matched[0];
     return this.shape.by === 'address' ? 'f0' : first?.column.hashable ? first.value : undefined;
   }

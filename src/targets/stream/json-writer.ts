@@ -1,5 +1,6 @@
-import { ByteWriter, dataViewOf } from '../../model/bytes.js';
-import { putWords, WORD_BYTES } from '../../model/template.js';
+import { ByteWriter } from '../../model/bytes.js';
+import { putWords, SLACK_BYTES } from '../../model/template.js';
+import { copyIfPlain, ViewCache } from '../../model/words.js';
 
 const QUOTE = 0x22;
 const OPEN_BRACE = 0x7b;
@@ -15,15 +16,12 @@ const NEEDS_ESCAPE = Uint8Array.from({ length: 256 }, (_, byte) => Number((ESCAP
 
 /** Writes JSON from bytes to bytes. */
 export class JsonWriter extends ByteWriter {
-  private viewed: Buffer | undefined;
-  private words!: DataView;
+  private readonly values = new ViewCache();
 
-  /** A part of a template that `toTemplate` has made. */
-  part(template: DataView, start: number, end: number): void {
-    this.reserve(end - start + WORD_BYTES);
-    if (this.viewed !== this.buffer) this.words = dataViewOf((this.viewed = this.buffer));
-    putWords(this.words, this.length, template, start, end);
-    this.length += end - start;
+  /** A template that `toTemplate` has made, or a part of it. */
+  part(template: DataView, start = 0, end = template.byteLength - SLACK_BYTES): void {
+    this.reserve(end - start + SLACK_BYTES);
+    this.length = putWords(this.words, this.length, template, start, end);
   }
 
   /** A piece that was made beforehand, such as a column's name. */
@@ -38,10 +36,13 @@ export class JsonWriter extends ByteWriter {
 
   /** UTF-8 text, as a JSON string. */
   string(from: Uint8Array, start: number, end: number): void {
-    this.u8(QUOTE);
-    // In slices, so that a large value does not need six times its size in reserve.
-    for (; end - start > SLICE_BYTES; start += SLICE_BYTES) this.escape(from, start, start + SLICE_BYTES);
-    this.escape(from, start, end);
+    this.reserve(end - start + 2);
+    this.buffer[this.length++] = QUOTE;
+    if (copyIfPlain(this.values.of(from), start, end, this.words, this.length)) this.length += end - start;
+    else {
+      // In slices, so that a large value does not need six times its size in reserve.
+      for (; start < end; start += SLICE_BYTES) this.escape(from, start, Math.min(end, start + SLICE_BYTES));
+    }
     this.buffer[this.length++] = QUOTE;
   }
 

@@ -42,35 +42,35 @@ function putFraction(buffer: Buffer, at: number, nanosecond: number): number {
   return at;
 }
 
-function putOffset(buffer: Buffer, at: number, offsetMinutes: number): number {
+function putOffset({ buffer, words }: RecordWriter, at: number, offsetMinutes: number): number {
   const minutes = Math.abs(offsetMinutes);
   buffer[at++] = offsetMinutes < 0 ? MINUS : PLUS;
-  at = putPair(buffer, at, (minutes / 60) | 0);
+  at = putPair(words, at, (minutes / 60) | 0);
   if (minutes % 60 === 0) return at;
   buffer[at++] = COLON;
-  return putPair(buffer, at, minutes % 60);
+  return putPair(words, at, minutes % 60);
 }
 
 /** Writes a wall-clock time as canonical text, with its offset if it has one. */
 export function writeTimestampFields(out: RecordWriter, value: Timestamp, offsetMinutes?: number): void {
   let at = openValue(out, MAX_TEXT_BYTES);
-  const { buffer } = out;
+  const { buffer, words } = out;
   const year = Math.abs(value.year);
   if (year > 9999) buffer[at++] = ZERO + 1;
-  at = putPair(buffer, at, ((year / 100) | 0) % 100);
-  at = putPair(buffer, at, year % 100);
+  at = putPair(words, at, ((year / 100) | 0) % 100);
+  at = putPair(words, at, year % 100);
   buffer[at++] = MINUS;
-  at = putPair(buffer, at, value.month);
+  at = putPair(words, at, value.month);
   buffer[at++] = MINUS;
-  at = putPair(buffer, at, value.day);
+  at = putPair(words, at, value.day);
   buffer[at++] = SPACE;
-  at = putPair(buffer, at, value.hour);
+  at = putPair(words, at, value.hour);
   buffer[at++] = COLON;
-  at = putPair(buffer, at, value.minute);
+  at = putPair(words, at, value.minute);
   buffer[at++] = COLON;
-  at = putPair(buffer, at, value.second);
+  at = putPair(words, at, value.second);
   if (value.nanosecond > 0) at = putFraction(buffer, at, value.nanosecond);
-  if (offsetMinutes !== undefined) at = putOffset(buffer, at, offsetMinutes);
+  if (offsetMinutes !== undefined) at = putOffset(out, at, offsetMinutes);
   if (value.year < 0) {
     buffer[at++] = SPACE;
     buffer[at++] = LETTER_B;

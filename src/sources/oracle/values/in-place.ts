@@ -26,9 +26,12 @@ export function closeValue(out: RecordWriter, end: number): void {
   out.length = end + 1;
 }
 
-export function putPair(buffer: Uint8Array, at: number, value: number): number {
-  const tens = (value / 10) | 0;
-  buffer[at] = ZERO + tens;
-  buffer[at + 1] = ZERO + value - tens * 10;
+/** By number under 100, its two digits. */
+const DIGIT_PAIRS = Uint16Array.from({ length: 100 }, (_, number) =>
+  Buffer.from(String(number).padStart(2, '0')).readUInt16LE(),
+);
+
+export function putPair(words: DataView, at: number, value: number): number {
+  words.setUint16(at, DIGIT_PAIRS[value]!, true);
   return at + 2;
 }

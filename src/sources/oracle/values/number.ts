@@ -15,7 +15,7 @@ export function writeNumber(out: RecordWriter, bytes: Uint8Array, start: number,
   if (start === end || end - start > MAX_DIGIT_BYTES) return false;
 
   let at = openValue(out, MAX_TEXT_BYTES);
-  const { buffer } = out;
+  const { buffer, words } = out;
   if (negative) buffer[at++] = MINUS;
   const first = at;
   // The base-100 digits that are left before the point.
@@ -23,7 +23,7 @@ export function writeNumber(out: RecordWriter, bytes: Uint8Array, start: number,
   if (whole <= 0) {
     buffer[at++] = ZERO;
     buffer[at++] = POINT;
-    for (let zeros = whole; zeros < 0; zeros++) at = putPair(buffer, at, 0);
+    for (let zeros = whole; zeros < 0; zeros++) at = putPair(words, at, 0);
     whole = -1;
   }
   for (let index = start; index < end; index++, whole--) {
@@ -31,9 +31,9 @@ export function writeNumber(out: RecordWriter, bytes: Uint8Array, start: number,
     if (digit < 0 || digit > 99 || (digit === 0 && index === start)) return false;
     if (whole === 0) buffer[at++] = POINT;
     if (at === first && digit < 10) buffer[at++] = ZERO + digit;
-    else at = putPair(buffer, at, digit);
+    else at = putPair(words, at, digit);
   }
-  for (; whole > 0; whole--) at = putPair(buffer, at, 0);
+  for (; whole > 0; whole--) at = putPair(words, at, 0);
   if (whole < 0) {
     while (buffer[at - 1] === ZERO) at--;
     if (buffer[at - 1] === POINT) at--;

@@ -52,7 +52,7 @@ export class RecordBatch {
     this.field(key);
     this.field(value);
     this.varint(headers?.length ?? 0);
-    if (headers) for (const field of headers.flat()) this.field(field);
+    if (headers?.length) for (const field of headers.flat()) this.field(field);
   }
 
   /** Keeps its buffer for the next messages, unless a huge one made it. */

@@ -2,6 +2,7 @@ import { formatRowid } from '../../../drivers/oracle/rowid.js';
 import { ABSENT_LENGTH, NULL_LENGTH } from '../../../model/record-cursor.js';
 import type { TransactionHeader } from '../../../model/record.js';
 import { fullName, keyPlaces, type Column, type Table } from '../../../model/table.js';
+import { toTemplate } from '../../../model/template.js';
 import type { Clock } from '../../../platform/clock.js';
 import { shortened } from '../../../replicat/halt.js';
 import type { JsonWriter } from '../../stream/json-writer.js';
@@ -16,7 +17,7 @@ export type Operation = 'c' | 'u' | 'd' | 'r' | 't';
 const PLACEHOLDER = '__debezium_unavailable_value';
 const CLOSE_BRACE = 0x7d;
 const NULL = Buffer.from('null');
-const AFTER = Buffer.from(',"after":');
+const AFTER = toTemplate(',"after":');
 const INT64 = { type: 'int64' };
 const STRING = { type: 'string' };
 const TRANSACTION = {
@@ -33,7 +34,7 @@ const TRANSACTION = {
 interface Field extends FieldType {
   readonly column: Column;
   /** `,"name":` */
-  readonly label: Buffer;
+  readonly label: DataView;
   /** What stands for a value that was not logged, if the field is not simply left out. */
   readonly unavailable: Buffer | undefined;
   readonly inDelete: Buffer | undefined;
@@ -54,7 +55,7 @@ function describe(column: Column, table: Table, settings: KafkaSettings): Field 
     // Debezium gives a serial column this default, and a key's bytes choose its partition.
     schema: isSerial ? { ...type.schema, default: 0 } : type.schema,
     column,
-    label: Buffer.from(`,${JSON.stringify(column.name)}:`),
+    label: toTemplate(`,${JSON.stringify(column.name)}:`),
     unavailable,
     inDelete: table.engine === 'postgres' ? madeUp : unavailable,
   };
@@ -123,7 +124,7 @@ export class Envelope {
       if (image[2 * place + 1] === ABSENT_LENGTH) {
         throw kafkaErrors.keyNotLogged(`a change to ${fullName(this.table)} does not log ${column.name}.`);
       }
-      out.piece(label);
+      out.part(label);
       this.writeField(out, place, row.bytes, image);
     }
     out.closeObject(first);
@@ -142,7 +143,7 @@ export class Envelope {
     if (row && withBefore)
       this.writeImage(out, row.bytes, row.before, op === 'd' ? 'inDelete' : 'unavailable');
     else out.piece(NULL);
-    out.piece(AFTER);
+    out.part(AFTER);
     if (row && op !== 'd') this.writeImage(out, row.bytes, row.after, 'unavailable');
     else out.piece(NULL);
     out.piece(this.sourceOf(transaction, op === 'r'));
@@ -180,7 +181,7 @@ export class Envelope {
       const field = this.fields[place]!;
       const logged = image[2 * place + 1] !== ABSENT_LENGTH;
       if (!logged && !field[unlogged]) continue;
-      out.piece(field.label);
+      out.part(field.label);
       if (logged) this.writeField(out, place, bytes, image);
       else out.piece(field[unlogged]!);
     }
@@ -188,12 +189,13 @@ export class Envelope {
   }
 
   private writeField(out: JsonWriter, place: number, bytes: Buffer, image: Int32Array): void {
-    const { toJson, column } = this.fields[place]!;
+    const { toJson, shortcut, column } = this.fields[place]!;
     const start = image[2 * place]!;
     const length = image[2 * place + 1]!;
     if (length === NULL_LENGTH) return out.piece(NULL);
     if (toJson === 'string') return out.string(bytes, start, start + length);
     if (toJson === 'same') return out.bytes(bytes, start, start + length);
+    if (shortcut?.(out, bytes, start, start + length)) return;
     const text = bytes.toString('utf8', start, start + length);
     try {
       out.utf8(toJson(text));

@@ -3,6 +3,7 @@ import type { ColumnType, Table } from '../../../model/table.js';
 import type { KafkaOptions } from '../options.js';
 import { arrayToJson, elementType } from './arrays.js';
 import * as numbers from './numbers.js';
+import * as shortcuts from './shortcuts.js';
 import * as times from './times.js';
 
 /** A Kafka Connect schema in JSON, without `optional` and `field`. */
@@ -15,6 +16,8 @@ export interface FieldType {
   readonly schema: Schema;
   /** `string` and `same` need no string on the way: the bytes are quoted, or are JSON already. */
   readonly toJson: 'string' | 'same' | ((text: string) => string);
+  /** Tried before `toJson`. */
+  readonly shortcut?: shortcuts.Shortcut;
   /** The canonical value that Debezium makes up for a required column that a delete does not log. */
   readonly zero: string;
 }
@@ -45,6 +48,7 @@ function decimal({ precision, scale = 0 }: Pick<ColumnType, 'precision' | 'scale
   return {
     schema: { type: 'bytes', name: 'org.apache.kafka.connect.data.Decimal', version: 1, parameters },
     toJson: (text) => numbers.fixedDecimal(text, scale),
+    shortcut: shortcuts.fixedDecimal(scale),
     zero: '0',
   };
 }
@@ -84,7 +88,7 @@ function temporal({ kind, precision = 6 }: ColumnType): FieldType {
     }
     case 'timestamp': {
       const schema = named('int64', `time.${unit}Timestamp`);
-      return { schema, toJson: (text) => times.timestamp(text, digits), zero: '1970-01-01 00:00:00' };
+      return { schema, toJson: (text) => times.timestamp(text, digits), shortcut: shortcuts.timestamp(digits), zero: '1970-01-01 00:00:00' };
     }
     default:
       return { schema: named('int64', 'time.MicroDuration'), toJson: times.microDuration, zero: 'PT0S' };
@@ -114,7 +118,7 @@ function postgresOwn(type: ColumnType, table: Table, handling: Handling): FieldT
   if (native === 'bit(1)') return { ...BOOLEAN, toJson: (text) => String(text === '1') };
   if (native === 'money') {
     const amount = handling.decimals === 'string' ? STRING : decimal({ scale: 2 });
-    return { ...amount, toJson: (text) => toJson(amount, text.replace(/[$,]/g, '')) };
+    return { ...amount, shortcut: undefined, toJson: (text) => toJson(amount, text.replace(/[$,]/g, '')) };
   }
   if (/^time(\(\d\))? with time zone$/.test(native) && handling.times === 'numeric') {
     return { schema: named('string', 'time.ZonedTime'), toJson: times.zonedTime, zero: '00:00:00+00' };
@@ -147,7 +151,7 @@ export function fieldType(type: ColumnType, table: Table, handling: Handling): F
     }
     case 'timestamptz': {
       const iso = (text: string): string => times.zonedTimestamp(text, precision ?? 6);
-      return { schema: named('string', 'time.ZonedTimestamp'), toJson: iso, zero: '1970-01-01 00:00:00+00' };
+      return { schema: named('string', 'time.ZonedTimestamp'), toJson: iso, shortcut: shortcuts.zonedTimestamp(precision ?? 6), zero: '1970-01-01 00:00:00+00' };
     }
     case 'date':
     case 'time':

@@ -58,8 +58,13 @@ function knowsOldValues({ table, before }: Row, keyPlaces: readonly number[]): b
   );
 }
 
+function allLogged(image: Int32Array): boolean {
+  for (let span = 1; span < image.length; span += 2) if (image[span] === ABSENT_LENGTH) return false;
+  return true;
+}
+
 function unloggedHeader({ table, after }: Row): Header[] {
-  if (!after.includes(ABSENT_LENGTH)) return [];
+  if (allLogged(after)) return [];
   const names = table.columns
     .filter((_, place) => after[2 * place + 1] === ABSENT_LENGTH)
     .map(({ name }) => name);

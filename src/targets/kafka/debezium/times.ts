@@ -4,7 +4,7 @@ const MOMENT = /^(\d+)-(\d\d)-(\d\d)(?: (\d\d):(\d\d):(\d\d)(?:\.(\d+))?([+-][\d
 const TIME = /^(\d\d):(\d\d):(\d\d)(?:\.(\d+))?(?:([+-])([\d:]+))?$/;
 const INTERVAL =
   /^P(?:(-?\d+)Y)?(?:(-?\d+)M)?(?:(-?\d+)D)?(?:T(?:(-?\d+)H)?(?:(-?\d+)M)?(?:(-?)(\d+)(?:\.(\d+))?S)?)?$/;
-const SECONDS_A_DAY = 86_400;
+export const SECONDS_A_DAY = 86_400;
 const MARCH_OF_YEAR_0_TO_1970_DAYS = 719_468;
 /** Debezium counts 30.4375 days to the month. */
 const SECONDS_A_MONTH = 2_629_800n;
@@ -24,13 +24,16 @@ function match(shape: RegExp, text: string): RegExpExecArray {
 
 const isoYear = (parts: RegExpExecArray): number => (parts[9] ? 1 - Number(parts[1]) : Number(parts[1]));
 
-function epochDay(parts: RegExpExecArray): number {
-  const month = Number(parts[2]);
+export function epochDayOf(year: number, month: number, day: number): number {
   // A year that starts in March has its leap day last.
-  const year = isoYear(parts) - (month <= 2 ? 1 : 0);
-  const dayOfYear = Math.floor((153 * ((month + 9) % 12) + 2) / 5) + Number(parts[3]) - 1;
+  if (month <= 2) year--;
+  const dayOfYear = Math.floor((153 * ((month + 9) % 12) + 2) / 5) + day - 1;
   const leapDays = Math.floor(year / 4) - Math.floor(year / 100) + Math.floor(year / 400);
   return 365 * year + leapDays + dayOfYear - MARCH_OF_YEAR_0_TO_1970_DAYS;
+}
+
+function epochDay(parts: RegExpExecArray): number {
+  return epochDayOf(isoYear(parts), Number(parts[2]), Number(parts[3]));
 }
 
 function seconds(hours = '0', minutes = '0', rest = '0'): number {

@@ -1,5 +1,5 @@
 // Turns a row change, as Oracle's bytes by segment column, into a record of canonical values.
-import type { RecordWriter } from '../../../../model/record-writer.js';
+import { SHORT_VALUE_BYTES, type RecordWriter } from '../../../../model/record-writer.js';
 import { ABSENT_TAG, NULL_TAG, RecordKind, VALUE_BASE } from '../../../../model/record.js';
 import { fullName } from '../../../../model/table.js';
 import type { Layout, LayoutColumn } from '../../dictionary/index.js';
@@ -17,7 +17,6 @@ const LOB_ID_AT = 10;
 
 /** The commonest types are tried directly. What that refuses goes to the column's own writer. */
 const Way = { other: 0, number: 1, ascii: 2, date: 3, lob: 4 } as const;
-const MAX_SHORT_BYTES = 0x7f - VALUE_BASE;
 
 function wayOf({ type, stored }: LayoutColumn): number {
   if (type.lob || type.extended) return Way.lob;
@@ -28,7 +27,7 @@ function wayOf({ type, stored }: LayoutColumn): number {
 }
 
 function writeShortAscii(out: RecordWriter, bytes: Buffer, start: number, length: number): boolean {
-  if (length > MAX_SHORT_BYTES) return false;
+  if (length > SHORT_VALUE_BYTES) return false;
   out.reserve(length + 1);
   const { buffer } = out;
   let to = out.length;
@@ -113,22 +112,26 @@ export class CapturedTable implements WantedTable {
   private writeImage(out: RecordWriter, row: RowImage, side: ColumnSet, isWhole: boolean): void {
     const { segments, hasDefault } = this;
     const { lengths } = side;
-    // Columns that are not logged are left off the end.
-    let end = out.length;
+    const unlogged = isWhole ? NULL_TAG : ABSENT_TAG;
     out.reserve(segments.length);
+    let { buffer, length: at } = out;
+    // Columns that are not logged are left off the end.
+    let end = at;
     for (let place = 0; place < segments.length; place++) {
       const segment = segments[place]!;
       const length = lengths[segment]!;
       if (length <= 0 && hasDefault[place] === 0) {
-        const isNull = length === 0 || (isWhole && segment !== 0);
-        out.buffer[out.length++] = isNull ? NULL_TAG : ABSENT_TAG;
-        if (isNull) end = out.length;
-      } else {
-        if (length > 0) this.writeValue(out, row, side, place);
-        else this.writeDefault(out, row, side, this.layout.columns[place]!);
-        end = out.length;
-        out.reserve(segments.length);
+        const tag = length === 0 ? NULL_TAG : segment === 0 ? ABSENT_TAG : unlogged;
+        buffer[at++] = tag;
+        if (tag === NULL_TAG) end = at;
+        continue;
       }
+      out.length = at;
+      if (length > 0) this.writeValue(out, row, side, place);
+      else this.writeDefault(out, row, side, this.layout.columns[place]!);
+      out.reserve(segments.length);
+      buffer = out.buffer;
+      end = at = out.length;
     }
     out.length = end;
   }

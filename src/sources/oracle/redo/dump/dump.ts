@@ -12,7 +12,7 @@ import { errorOf } from '../transactions/entries.js';
 import type { Tracked } from '../transactions/tracked.js';
 import { noteOf } from '../transactions/undo-tag.js';
 import { inspectLogs, readLogs } from './read-logs.js';
-import { jsonLine, textLines } from './row-line.js';
+import { writeJsonLine, writeTextLines } from './row-line.js';
 
 const FLUSH_BYTES = 1024 * 1024;
 /** A line is kept as a load record, after its length, kind and object. */
@@ -46,7 +46,7 @@ class Dump implements RedoConsumer {
   /** Is being written while `out` fills. */
   private leaving = new ByteWriter(2 * FLUSH_BYTES);
   private writing: Promise<void> | undefined;
-  private readonly format: typeof jsonLine;
+  private readonly format: typeof writeJsonLine;
   private readonly tables = new Map<number, WantedTable>();
   private readonly warned = new Set<string>();
 
@@ -54,7 +54,7 @@ class Dump implements RedoConsumer {
     private readonly environment: Environment,
     private readonly request: DumpRequest,
   ) {
-    this.format = request.json ? jsonLine : textLines;
+    this.format = request.json ? writeJsonLine : writeTextLines;
   }
 
   begin(start: TransactionStart): OpenTransaction {
@@ -67,16 +67,22 @@ class Dump implements RedoConsumer {
 
   tableOf(id: number, kind: string): WantedTable {
     const key = kind === 'data' ? -id : id;
-    if (!this.tables.has(key)) {
-      this.tables.set(key, {
+    let table = this.tables.get(key);
+    if (!table) {
+      table = {
         id: String(id),
         name: `${kind === 'data' ? 'data object' : 'object'} ${id}`,
         version: id,
         isIndexOrganized: false,
-        write: (out, row, group, xid) => void out.load(id, this.format(row, xid, group.point)),
-      });
+        write: (out, row, group, xid) => {
+ out.startLoad(id);
+ this.format(out, row, xid, group);
+ return void out.finish();
+ },
+      };
+      this.tables.set(key, table);
     }
-    return this.tables.get(key)!;
+    return table;
   }
 
   resolve(): undefined {

@@ -35,6 +35,7 @@ export class RecordGroup {
   floor: Point = 0n;
   private offsets = new Int32Array(1024);
   private firstScnLowBits = 0;
+  private roughFirstPoint = 0;
   private knownDistance = NaN;
   private knownPoint = 0n;
 
@@ -49,6 +50,7 @@ export class RecordGroup {
   useLog(header: LogHeader): void {
     this.header = header;
     this.firstScnLowBits = Number(BigInt.asUintN(48, header.firstPoint));
+    this.roughFirstPoint = Number(header.firstPoint);
     this.knownDistance = NaN;
   }
 
@@ -93,6 +95,11 @@ export class RecordGroup {
 
   get point(): Point {
     return this.pointOf(this.index);
+  }
+
+  /** `point` without the cost of a bigint; exact if it is a safe integer. */
+  get roughPoint(): number {
+    return Number.isSafeInteger(this.roughFirstPoint) ? this.roughFirstPoint + this.distance : NaN;
   }
 
   /** The point of a commit in the current record. It never lies before one in an earlier group. */

@@ -1,4 +1,4 @@
-import { dataViewOf } from '../../../../model/bytes.js';
+import { dataViewOf } from '../../../../model/words.js';
 import { MalformedRecord } from './faults.js';
 
 const VERSION_12_1 = 0x0c100000;
