@@ -9,7 +9,16 @@ const FOLDER = 'dist/bundle';
 const BUNDLES = {
   command: {
     entry: 'src/cli/program.ts',
-    libraries: ['big.js', 'bytes', 'commander', 'parse-duration', 'pg', 'pg-copy-streams', 'pretty-ms', 'zod'],
+    libraries: [
+      'big.js',
+      'bytes',
+      'commander',
+      'parse-duration',
+      'pg',
+      'pg-copy-streams',
+      'pretty-ms',
+      'zod',
+    ],
   },
   jsonl: { entry: 'src/targets/jsonl/thread.ts', libraries: [] },
   debezium: { entry: 'src/targets/kafka/debezium/thread.ts', libraries: ['@platformatic/kafka'] },
@@ -60,7 +69,9 @@ async function makeBundle(name, { entry, libraries }, dependencies) {
   const path = `${FOLDER}/${name}.js`;
   writeFileSync(path, text);
   writeFileSync(`${path}.bytecode`, bytecodeOf(text, path));
-  return Object.keys(metafile.inputs).flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []);
+  return Object.keys(metafile.inputs).flatMap(
+    (input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? [],
+  );
 }
 
 export async function makeBundles() {

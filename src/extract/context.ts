@@ -1,6 +1,7 @@
 import type { Selection } from '../model/selection.js';
 import type { Source } from '../model/source.js';
 import type { Environment } from '../platform/environment.js';
+import type { Readership } from '../trail/readership.js';
 import type { Ledger } from './ledger.js';
 import type { LoadBook } from './loads/load-book.js';
 import type { Resyncs } from './loads/resyncs.js';
@@ -25,6 +26,7 @@ export interface ExtractContext extends ExtractSetup {
   readonly resyncs: Resyncs;
   readonly area: SpillArea;
   readonly gate: StreamGate;
+  readonly readership: Readership;
   /** Raised when this run ends, for whatever reason. */
   readonly signal: AbortSignal;
 }

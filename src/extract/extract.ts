@@ -52,6 +52,7 @@ export class Extract {
         loads: new LoadBook(ledger),
         resyncs: new Resyncs(ledger),
         gate: new StreamGate(signal),
+        readership: trail.readership,
       };
       return new Extract(context, trail.id, ending);
     } catch (error) {

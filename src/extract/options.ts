@@ -16,6 +16,11 @@ export const extractOptions = z.strictObject({
   sequenceInterval: interval.prefault('30s').describe("How often sequences' values are copied."),
   keepHistory: duration.prefault('400d').describe('How long replaced table definitions are kept.'),
   loadWorkers: z.int().min(1).max(64).default(2).describe('How many chunks of a load are read at once.'),
+  loadAhead: size
+    .prefault('48MB')
+    .describe(
+      "How far a load reads ahead of the fastest target. More takes disk, and frees the source's snapshot sooner.",
+    ),
 });
 
 export type ExtractOptions = z.output<typeof extractOptions>;

@@ -33,7 +33,7 @@ export function copyWords(from: DataView, start: number, end: number, to: DataVi
 function marksOf(word: number): number {
   const quotes = ((word ^ (QUOTE * ONES)) - ONES) | 0;
   const backslashes = ((word ^ (BACKSLASH * ONES)) - ONES) | 0;
-  return (((word - SPACE * ONES) | 0) | quotes | backslashes) & ~word;
+  return ((word - SPACE * ONES) | 0 | quotes | backslashes) & ~word;
 }
 
 /** Copies text, and says whether it is plain: with no byte that JSON or a load line may have to escape. */

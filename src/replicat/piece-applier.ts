@@ -44,9 +44,7 @@ export class PieceApplier {
         return this.alongsideLookAhead(this.applyRows(piece));
       case 'load':
         this.loadCredit--;
-        return this.alongsideLookAhead(
-          this.load(piece, [piece.lines, ...(await this.reader.moreLines(piece))]),
-        );
+        return this.load(piece);
       case 'event':
         return this.events.apply(piece);
       case 'commit':
@@ -83,7 +81,6 @@ export class PieceApplier {
     const next = await this.peek();
     try {
       if (next?.kind === 'rows') this.prepare(next).applier.prepare();
-      if (next?.kind === 'load') await this.reader.readLoadAhead();
     } catch (error) {
       this.readFault = { error };
     }
@@ -112,16 +109,29 @@ export class PieceApplier {
     await applier.apply();
   }
 
-  private async load({ table, header }: LoadPiece, lines: readonly Buffer[]): Promise<void> {
+  private async load(first: LoadPiece): Promise<void> {
+    const { table, header } = first;
     if (header.number < this.run.supersededBefore(table)) this.run.awaitLoad(table);
-    if (!this.run.registry.get(table.id)?.copying) return;
+    if (!this.run.registry.get(table.id)?.copying) return setImmediate();
     const session = await this.run.transaction.open();
-    const loading = session.load(this.run.copyOf(table), lines).catch((error: unknown) => {
+    await session.load(this.run.copyOf(table), this.linesFrom(first)).catch((error: unknown) => {
       throw located(error, header, `load of ${fullName(table)}`);
     });
-    // Counted while the target works.
-    const counting = setImmediate().then(() => lines.reduce((sum, chunk) => sum + countLoadRows(chunk), 0));
-    const [count] = await Promise.all([counting, loading]);
-    this.run.counts(table).loaded += count;
+  }
+
+  /** The table's lines that follow in the trail, from chunk to chunk while the credit lasts. */
+  private async *linesFrom(piece: LoadPiece): AsyncIterable<Buffer> {
+    for (;;) {
+      yield piece.lines;
+      this.loadCredit -= piece.lines.length / this.run.options.batchSize;
+      this.run.counts(piece.table).loaded += countLoadRows(piece.lines);
+      // Other stages share this thread.
+      await setImmediate();
+      const next = await this.peek();
+      if (next?.kind !== 'load' || next.table.version !== piece.table.version) return;
+      if (this.reader.isAtCommit && this.loadCredit <= 0) return;
+      this.reader.skipTo(next);
+      piece = next;
+    }
   }
 }

@@ -47,7 +47,6 @@ export interface ReadLimits {
 }
 
 const LEAST_ROW_WEIGHT = 128;
-const PIECES_AHEAD = 256;
 
 /** Net change takes memory for each row and each of its columns, however little of them a change logs. */
 function weightOf(change: RecordCursor, table: TableVersion): number {
@@ -92,29 +91,13 @@ export class PieceReader {
     return this.ready.shift();
   }
 
-  /** The lines of the load pieces that come next in this transaction, for the same table and up to one batch. */
-  async moreLines({ table, lines }: LoadPiece): Promise<Buffer[]> {
-    const more: Buffer[] = [];
-    for (let bytes = lines.length; bytes < this.limits.bytes; bytes += more.at(-1)!.length) {
-      await this.readUntil(() => this.ready.length > 0);
-      const next = this.ready[0];
-      if (next?.kind !== 'load' || next.table.version !== table.version) break;
-      more.push(next.lines);
-      this.ready.shift();
-    }
-    return more;
+  /** Takes the piece that `peek` has shown, and drops the commits before it. */
+  skipTo(piece: Piece): void {
+    this.ready.splice(0, this.ready.indexOf(piece) + 1);
   }
 
-  /** Reads one batch of a load ahead, as far as the trail holds it. */
-  async readLoadAhead(): Promise<void> {
-    await this.readUntil(() => {
-      let bytes = 0;
-      for (const piece of this.ready) {
-        if (piece.kind === 'load') bytes += piece.lines.length;
-        else if (piece.kind !== 'commit') return true;
-      }
-      return bytes >= this.limits.bytes || this.ready.length >= PIECES_AHEAD;
-    });
+  get isAtCommit(): boolean {
+    return this.ready[0]?.kind === 'commit';
   }
 
   /** The piece that comes next, commits aside, if the trail already holds a full one. */

@@ -51,7 +51,9 @@ export class RowWriter {
   }
 
   async write(planned: readonly PlannedSet[]): Promise<void> {
-    const unbound = new Set(planned.map(({ rows }) => rows.table).filter((table) => !this.bindings.has(table)));
+    const unbound = new Set(
+      planned.map(({ rows }) => rows.table).filter((table) => !this.bindings.has(table)),
+    );
     if (unbound.size > 0) await this.describe([...unbound]);
     const counts = await this.session.write(planned.map(({ rows }) => this.fitted(rows)));
     planned.forEach(({ rows, hits }, index) => {

@@ -76,7 +76,7 @@ export interface SqlSession {
   /** Comes before the first `write` of a batch, outside its savepoint: the time to build an index. */
   readyFor?(sets: readonly RowSet[]): Promise<void>;
   /** Adds load lines (model/load-rows.ts) to a copy. */
-  load(copy: TargetTable, lines: readonly Buffer[]): Promise<void>;
+  load(copy: TargetTable, lines: AsyncIterable<Buffer>): Promise<void>;
   /** For bookkeeping: all columns of the committed rows whose first columns hold `leading`. */
   read(table: TargetTable, leading: readonly string[]): Promise<(string | null)[][]>;
   /** Runs a statement from `schema`. Unless it is `rowsOnly`, what the session has cached about tables is void. */

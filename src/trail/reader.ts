@@ -5,6 +5,7 @@ import type { TableVersion } from '../model/table.js';
 import type { FileSystem } from '../platform/file-system.js';
 import type { Wakeup } from '../platform/wakeup.js';
 import { parseJsonFrame } from './frame.js';
+import type { Readership } from './readership.js';
 import { FrameType, TrailFileReader, type TrailPlace } from './trail-file.js';
 
 const BATCH_BYTES = 512 * 1024;
@@ -16,6 +17,7 @@ export interface ReadableTrail {
   /** Nothing past this place is read: a crash could still take it back. */
   readonly end: TrailPlace;
   readonly grew: Wakeup;
+  readonly readership?: Readership;
 }
 
 /** Follows a trail from the start of a file, which is where its table definitions begin. */
@@ -40,6 +42,7 @@ export class TrailReader implements TrailFeed {
       payloads.push(records);
       bytes += records.length;
     }
+    this.trail.readership?.note(this, { fileNumber: this.file.header.fileNumber, offset: this.file.offset });
     if (payloads.length === 0) return undefined;
     return { records: payloads.length === 1 ? payloads[0]! : Buffer.concat(payloads), tables: this.tables };
   }
@@ -49,6 +52,7 @@ export class TrailReader implements TrailFeed {
   }
 
   close(): void {
+    this.trail.readership?.note(this);
     this.file.close();
   }
 

@@ -8,6 +8,7 @@ import { Appender } from './appender.js';
 import { trailErrors } from './errors.js';
 import type { TrailOptions } from './options.js';
 import { TrailReader } from './reader.js';
+import { Readership } from './readership.js';
 import { readSyncMark, SyncMark } from './sync-mark.js';
 import { cutAfter, findTail, type TrailTail } from './tail.js';
 import {
@@ -79,6 +80,8 @@ function readHeader(files: FileSystem, directory: string, fileNumber: number): F
 
 /** A trail that this process owns. It outlives its writers, so that readers go on while extract restarts. */
 export class Trail extends TrailView {
+  readonly readership: Readership;
+
   private constructor(
     private readonly environment: Environment,
     directory: string,
@@ -86,6 +89,7 @@ export class Trail extends TrailView {
     private freshTail: TrailTail | undefined,
   ) {
     super(environment.files, directory, freshTail!.trailId, freshTail!.place);
+    this.readership = new Readership(environment.clock, options.fileSize, () => this.end);
   }
 
   /** Recovers the trail, or starts one. A copy of another trail is given that one's id. */

@@ -122,8 +122,8 @@ export interface ExchangeOptions {
 }
 
 /**
- * Runs `sql` on an idle session and yields the reply as buffers of whole messages, each valid until the
- * next is asked for. The server is held up while the caller is. Leaving early ends the session.
+ * Runs `sql` on an idle session and yields the reply as buffers of whole messages, each the caller's
+ * until it asks for the next. The server is held up while the caller is. Leaving early ends the session.
  */
 export async function* exchange(
   connection: PostgresConnection,

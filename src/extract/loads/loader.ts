@@ -95,11 +95,15 @@ export class Loader {
     async function* chunks(): AsyncGenerator<[TableCopy, number]> {
       for (const copy of copies) for (const chunk of await copy.prepare()) yield [copy, chunk];
     }
+    const { options, readership, signal } = this.context;
     const queue = chunks();
     const work = async (): Promise<void> => {
-      for await (const [copy, chunk] of queue) await copy.copyChunk(chunk);
+      for await (const [copy, chunk] of queue) {
+        await copy.copyChunk(chunk);
+        await readership.catchUp(options.loadAhead, signal);
+      }
     };
-    const results = await Promise.allSettled(Array.from({ length: this.context.options.loadWorkers }, work));
+    const results = await Promise.allSettled(Array.from({ length: options.loadWorkers }, work));
     const failure = results.find((result) => result.status === 'rejected');
     if (failure && !(await this.wasOvertaken(copies))) throw failure.reason;
   }

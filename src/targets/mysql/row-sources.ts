@@ -19,20 +19,14 @@ export function rowsOfSet(binding: Binding, set: RowSet): RowSource {
 }
 
 /** The fields are those at `places`. */
-export function rowsOfLoad(
-  binding: Binding,
-  places: readonly number[],
-  buffers: readonly Buffer[],
-): RowSource {
+export function rowsOfLoad(binding: Binding, places: readonly number[], lines: Buffer): RowSource {
   const writers = places.map((place) => binding.column(place).write);
   const row = new Row({ ...binding.table, version: 0 }, new ByteWriter());
-  let buffer = 0;
   let at = 0;
   return {
     next() {
-      while (buffer < buffers.length && at >= buffers[buffer]!.length) [buffer, at] = [buffer + 1, 0];
-      if (buffer === buffers.length) return false;
-      at = row.readLoadLine(buffers[buffer]!, at);
+      if (at >= lines.length) return false;
+      at = row.readLoadLine(lines, at);
       return true;
     },
     write(out, field) {

@@ -42,18 +42,15 @@ export class MysqlSession implements SqlSession {
     return counts;
   }
 
-  async load(copy: TargetTable, lines: readonly Buffer[]): Promise<void> {
+  async load(copy: TargetTable, lines: AsyncIterable<Buffer>): Promise<void> {
     const binding = await this.bind(copy);
     const places = [...(copy.needsRowAddress ? [ADDRESS] : []), ...copy.columns.keys()];
     const script = insertScript(
       binding.name,
       places.map((place) => binding.column(place).quoted),
     );
-    await this.runner.run(
-      script,
-      rowsOfLoad(binding, places, lines),
-      `the load of ${fullName(copy.origin ?? copy)}`,
-    );
+    const doing = `the load of ${fullName(copy.origin ?? copy)}`;
+    for await (const piece of lines) await this.runner.run(script, rowsOfLoad(binding, places, piece), doing);
   }
 
   read(table: TargetTable, leading: readonly string[]): Promise<TextRow[]> {

@@ -64,9 +64,9 @@ export class OracleSession implements SqlSession {
     return totals;
   }
 
-  async load(copy: TargetTable, lines: readonly Buffer[]): Promise<void> {
+  async load(copy: TargetTable, lines: AsyncIterable<Buffer>): Promise<void> {
     const table = await this.bind(copy);
-    for (const piece of lines)
+    for await (const piece of lines)
       await this.run(table.load(piece), `the load of ${fullName(copy.origin ?? copy)}`);
   }
 

@@ -2,8 +2,7 @@ import { copyBytes } from '../../model/bytes.js';
 import { ADDRESS, type RowSet } from '../../replicat/row-set.js';
 
 /** A set's rows as the server takes them: lines for a COPY, or else the row count and a parameter for each field. */
-export type Payload =
-  { readonly input: readonly Buffer[] } | { readonly values: readonly (string | Buffer | null)[] };
+export type Payload = { readonly input: Buffer } | { readonly values: readonly (string | Buffer | null)[] };
 
 /** Below this many rows, setting a COPY up costs more than it saves. */
 const COPY_FROM_ROWS = 24;
@@ -21,7 +20,7 @@ export function isSingle({ count, by, operation, table }: RowSet): boolean {
 }
 
 export function payloadOf(rows: RowSet): Payload {
-  if (isCopied(rows)) return { input: [rows.lines()] };
+  if (isCopied(rows)) return { input: rows.lines() };
   if (isSingle(rows)) return { values: ['1', ...rows.places.map((_, field) => textParameter(rows, field))] };
   return { values: [String(rows.count), ...rows.places.map((_, field) => arrayParameter(rows, field))] };
 }

@@ -112,15 +112,20 @@ export class PostgresSession implements SqlSession {
     }
   }
 
-  async load(copy: TargetTable, lines: readonly Buffer[]): Promise<void> {
+  async load(copy: TargetTable, lines: AsyncIterable<Buffer>): Promise<void> {
     const { checks, explain } = this.bindings(copy).get(copy) ?? (await this.bind(copy));
-    for (const chunk of lines) checks.requireLines(chunk);
+    async function* checked(): AsyncIterable<Buffer> {
+      for await (const piece of lines) {
+        checks.requireLines(piece);
+        yield piece;
+      }
+    }
     const names = [
       ...(copy.needsRowAddress ? [ADDRESS_COLUMN] : []),
       ...copy.columns.map(({ name }) => quoteIdentifier(name)),
     ];
     const text = `copy ${quoteName(copy)} ${names.length > 0 ? `(${names.join(', ')})` : ''} from stdin`;
-    await this.wire.run([{ text, input: lines, explain }]).catch(this.labels.recover);
+    await this.wire.copy({ text, explain }, checked()).catch(this.labels.recover);
   }
 
   read(table: TargetTable, leading: readonly string[]): Promise<Row[]> {

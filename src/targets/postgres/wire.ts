@@ -9,7 +9,7 @@ export interface Statement {
   /** A buffer goes in the binary format. */
   readonly values?: readonly (string | Buffer | null)[];
   /** What a COPY reads. */
-  readonly input?: readonly Buffer[];
+  readonly input?: Buffer;
   /** Keeps it parsed and planned on the server. */
   readonly reuse?: boolean;
   /** Restates the error if this is the statement that fails. */
@@ -29,6 +29,7 @@ interface Protocol {
   bind(portal: { statement: string; values?: Statement['values'] }): void;
   execute(): void;
   endCopyFrom(): void;
+  sendCopyFail(reason: string): void;
   sync(): void;
 }
 
@@ -54,10 +55,28 @@ export class Wire {
 
   /** The server passes over all that follows a failed statement. */
   run(statements: readonly Statement[]): Promise<Outcome[]> {
-    return this.watch.during(this.exchange(statements));
+    return this.watch.during(this.exchange(statements, (protocol) => protocol.sync()));
   }
 
-  private exchange(statements: readonly Statement[]): Promise<Outcome[]> {
+  /** One COPY for all of `lines`, so that the server never waits for a round trip. */
+  async copy(statement: Statement, lines: AsyncIterable<Buffer>): Promise<void> {
+    const refused = new AbortController();
+    let feeding: Promise<void> | undefined;
+    const copying = this.exchange([statement], (protocol) => {
+      feeding = feedCopy(protocol, lines, refused.signal);
+      feeding.catch(() => undefined);
+    });
+    try {
+      await this.watch.during(copying);
+    } finally {
+      refused.abort();
+      // A fault of the lines is the cause of the server's.
+      await feeding;
+    }
+  }
+
+  /** `end` has to send the sync that the server answers. */
+  private exchange(statements: readonly Statement[], end: (protocol: Protocol) => void): Promise<Outcome[]> {
     const deferred = this.waiting.length;
     const all = [...this.waiting, ...statements];
     this.waiting = [];
@@ -66,7 +85,13 @@ export class Wire {
     let rows: Row[] = [];
     return new Promise((resolve, reject) => {
       const query = {
-        submit: (connection: pg.Connection) => this.send(connection as unknown as Protocol, all, parsedAt),
+        submit: (connection: pg.Connection) => {
+          const protocol = connection as unknown as Protocol;
+          protocol.stream.cork();
+          this.send(protocol, all, parsedAt);
+          end(protocol);
+          protocol.stream.uncork();
+        },
         handleCopyInResponse: () => undefined,
         handleDataRow: ({ fields }: { fields: Row }) => rows.push(fields),
         handleCommandComplete: ({ text }: { text: string }) => {
@@ -85,7 +110,6 @@ export class Wire {
   }
 
   private send(protocol: Protocol, statements: readonly Statement[], parsedAt: Map<string, number>): void {
-    protocol.stream.cork();
     statements.forEach(({ text, values, input, reuse }, index) => {
       const known = reuse ? this.prepared.get(text) : undefined;
       const name = known ?? (reuse ? this.takeName() : '');
@@ -100,10 +124,10 @@ export class Wire {
       if (!known) protocol.parse({ name, text });
       protocol.bind({ statement: name, values });
       protocol.execute();
-      if (input) sendCopy(protocol, input);
+      if (!input) return;
+      sendCopyData(protocol, input);
+      protocol.endCopyFrom();
     });
-    protocol.sync();
-    protocol.stream.uncork();
   }
 
   private takeName(): string {
@@ -119,13 +143,31 @@ export class Wire {
 }
 
 /** The data need not wait for the server's go-ahead: it is dropped if the COPY has failed. */
-function sendCopy(protocol: Protocol, input: readonly Buffer[]): void {
-  for (const chunk of input) {
-    if (!protocol.stream.writable) return;
-    const header = Buffer.alloc(5, COPY_DATA);
-    header.writeUInt32BE(chunk.length + 4, 1);
-    protocol.stream.write(header);
-    protocol.stream.write(chunk);
+function sendCopyData({ stream }: Protocol, lines: Buffer, sent?: () => void): void {
+  if (!stream.writable) return sent?.();
+  const header = Buffer.alloc(5, COPY_DATA);
+  header.writeUInt32BE(lines.length + 4, 1);
+  stream.cork();
+  stream.write(header);
+  stream.write(lines, sent);
+  stream.uncork();
+}
+
+async function feedCopy(
+  protocol: Protocol,
+  lines: AsyncIterable<Buffer>,
+  refused: AbortSignal,
+): Promise<void> {
+  try {
+    for await (const piece of lines) {
+      await new Promise<void>((resolve) => sendCopyData(protocol, piece, resolve));
+      if (refused.aborted || !protocol.stream.writable) break;
+    }
+    protocol.endCopyFrom();
+  } catch (error) {
+    protocol.sendCopyFail('Redoline has given the rows up');
+    throw error;
+  } finally {
+    protocol.sync();
   }
-  protocol.endCopyFrom();
 }

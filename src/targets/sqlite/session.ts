@@ -93,8 +93,8 @@ export class SqliteSession implements SqlSession {
     }
   }
 
-  async load(copy: TargetTable, lines: readonly Buffer[]): Promise<void> {
-    for (const chunk of lines) this.writer(copy).load(chunk);
+  async load(copy: TargetTable, lines: AsyncIterable<Buffer>): Promise<void> {
+    for await (const chunk of lines) this.writer(copy).load(chunk);
   }
 
   async read(table: TargetTable, leading: readonly string[]): Promise<(string | null)[][]> {

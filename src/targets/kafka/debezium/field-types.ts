@@ -88,7 +88,12 @@ function temporal({ kind, precision = 6 }: ColumnType): FieldType {
     }
     case 'timestamp': {
       const schema = named('int64', `time.${unit}Timestamp`);
-      return { schema, toJson: (text) => times.timestamp(text, digits), shortcut: shortcuts.timestamp(digits), zero: '1970-01-01 00:00:00' };
+      return {
+        schema,
+        toJson: (text) => times.timestamp(text, digits),
+        shortcut: shortcuts.timestamp(digits),
+        zero: '1970-01-01 00:00:00',
+      };
     }
     default:
       return { schema: named('int64', 'time.MicroDuration'), toJson: times.microDuration, zero: 'PT0S' };
@@ -151,7 +156,12 @@ export function fieldType(type: ColumnType, table: Table, handling: Handling): F
     }
     case 'timestamptz': {
       const iso = (text: string): string => times.zonedTimestamp(text, precision ?? 6);
-      return { schema: named('string', 'time.ZonedTimestamp'), toJson: iso, shortcut: shortcuts.zonedTimestamp(precision ?? 6), zero: '1970-01-01 00:00:00+00' };
+      return {
+        schema: named('string', 'time.ZonedTimestamp'),
+        toJson: iso,
+        shortcut: shortcuts.zonedTimestamp(precision ?? 6),
+        zero: '1970-01-01 00:00:00+00',
+      };
     }
     case 'date':
     case 'time':

@@ -50,7 +50,8 @@ function writeBase64(out: ByteWriter, count: number): void {
   let at = out.length;
   buffer[at++] = QUOTE;
   for (let top = count - 1; top >= 0; top -= 3) {
-    const bits = (integer[top]! << 16) | (top > 0 ? integer[top - 1]! << 8 : 0) | (top > 1 ? integer[top - 2]! : 0);
+    const bits =
+      (integer[top]! << 16) | (top > 0 ? integer[top - 1]! << 8 : 0) | (top > 1 ? integer[top - 2]! : 0);
     buffer[at++] = BASE_64[bits >> 18]!;
     buffer[at++] = BASE_64[(bits >> 12) & 63]!;
     buffer[at++] = top > 0 ? BASE_64[(bits >> 6) & 63]! : EQUALS;

@@ -75,10 +75,10 @@ class Dump implements RedoConsumer {
         version: id,
         isIndexOrganized: false,
         write: (out, row, group, xid) => {
- out.startLoad(id);
- this.format(out, row, xid, group);
- return void out.finish();
- },
+          out.startLoad(id);
+          this.format(out, row, xid, group);
+          return void out.finish();
+        },
       };
       this.tables.set(key, table);
     }

@@ -52,7 +52,12 @@ function putRowidPart(out: DataView, at: number, value: number, width: number): 
   return at + width;
 }
 
-function putImage(out: DataView, start: number, { starts, lengths, highest }: ColumnSet, bytes: Buffer): number {
+function putImage(
+  out: DataView,
+  start: number,
+  { starts, lengths, highest }: ColumnSet,
+  bytes: Buffer,
+): number {
   const { template, offsets } = NULLS;
   let at = start;
   // A run of NULLs and the name after it are one copy.
