@@ -1,6 +1,7 @@
 // Bulk replies, read straight from the socket. The driver would make an object for every message.
 import type { Duplex } from 'node:stream';
 import { ByteWriter } from '../../model/bytes.js';
+import { freeBuffer } from '../../platform/free-buffer.js';
 import { Wakeup } from '../../platform/wakeup.js';
 import type { PostgresConnection } from './connection.js';
 
@@ -84,7 +85,10 @@ class Inbox {
     joined.length = 0;
     joined.reserve(chunks.reduce((sum, chunk) => sum + chunk.length, rest.length));
     joined.length = rest.copy(joined.buffer);
-    for (const chunk of chunks) joined.bytes(chunk);
+    for (const chunk of chunks) {
+      joined.bytes(chunk);
+      freeBuffer(chunk);
+    }
     return joined.view();
   }
 

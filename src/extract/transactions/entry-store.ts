@@ -1,3 +1,4 @@
+import { freeBuffer } from '../../platform/free-buffer.js';
 import { Segment, type Undo } from './segment.js';
 import type { Spillable, SpillArea, SpillPlace } from './spill-area.js';
 
@@ -16,6 +17,11 @@ interface Block {
 export interface SavedEntries {
   readonly file?: number;
   readonly blocks: readonly { recordBytes: number; count: number; place?: SpillPlace; base64?: string }[];
+}
+
+function dropBytes(block: Block): void {
+  if (block.bytes) freeBuffer(block.bytes);
+  block.bytes = undefined;
 }
 
 /** A transaction's entries in order, in memory as far as the budget allows. */
@@ -88,7 +94,7 @@ export class EntryStore implements Spillable {
     this.undo(() => (excess-- > 0 ? 'remove-and-go-on' : 'stop'));
   }
 
-  /** The records, a block at a time. Nothing may be added or undone meanwhile. */
+  /** The records, a block at a time, each valid until the next wait. Nothing may be added or undone meanwhile. */
   *read(): Generator<Buffer> {
     // Another transaction can make this one spill between two blocks, which moves the tail into one.
     for (let at = 0; at < this.blocks.length; at++) {
@@ -119,6 +125,7 @@ export class EntryStore implements Spillable {
   }
 
   release(): void {
+    for (const block of this.blocks) dropBytes(block);
     this.area.memoryBytes -= this.memoryBytes;
     this.memoryBytes = 0;
     this.area.leave(this.membership, this.tail, this.file);
@@ -138,7 +145,7 @@ export class EntryStore implements Spillable {
       if (!block.bytes) continue;
       block.place = this.area.append((this.file ??= this.area.claimFile()), block.bytes);
       this.blockMemoryBytes -= block.bytes.length;
-      block.bytes = undefined;
+      dropBytes(block);
     }
     this.account();
   }
