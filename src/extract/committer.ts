@@ -123,8 +123,7 @@ export class Committer {
     const { ledger, loads, source, log } = this.context;
     if (source.snapshot) {
       log.info(`${fullName(table)} will be loaded again: ${reason}`);
-      loads.request(table, point);
-      if (notBefore) loads.defer(table.id, BigInt(notBefore));
+      loads.request(table, notBefore && BigInt(notBefore) > point ? BigInt(notBefore) : point);
     } else if (forced) {
       ledger.markUnverified([table], reason);
     } else {

@@ -29,6 +29,22 @@ export function copyWords(from: DataView, start: number, end: number, to: DataVi
   to.setInt32(last + shift, from.getInt32(last, true), true);
 }
 
+/** Copies text, and says whether it is all ASCII. */
+export function copyIfAscii(from: DataView, start: number, end: number, to: DataView, at: number): boolean {
+  let seen = 0;
+  for (; start + WORD_BYTES <= end; start += WORD_BYTES, at += WORD_BYTES) {
+    const word = from.getInt32(start, true);
+    seen |= word;
+    to.setInt32(at, word, true);
+  }
+  for (; start < end; start++, at++) {
+    const byte = from.getUint8(start);
+    seen |= byte;
+    to.setUint8(at, byte);
+  }
+  return (seen & HIGH_BITS) === 0;
+}
+
 /** Has a high bit set if a byte of the word is a control character, a quote or a backslash. */
 function marksOf(word: number): number {
   const quotes = ((word ^ (QUOTE * ONES)) - ONES) | 0;

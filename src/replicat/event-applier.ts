@@ -83,6 +83,7 @@ export class EventApplier {
       if (header.number >= this.run.supersededBefore(state.layout!)) throw refusalOf(state);
       this.run.awaitLoad(state.layout!);
     }
+    this.tables.retryForeignKeys();
     const due = registry.unfinished();
     if (due.length === 0 || registry.entries().some(([, state]) => state.loading && !state.layout)) return;
     let { steps } = progress;

@@ -14,6 +14,8 @@ export function foreignKeyNames(constraints: Table['constraints'] = []): string[
 export class TableTasks {
   /** The objects that tables require and that this connection has seen to. */
   private readonly provided = new Map<string, string>();
+  /** The names that tables have taken since `retryForeignKeys`. */
+  private readonly newNames = new Set<string>();
 
   constructor(private readonly run: ApplyRun) {}
 
@@ -93,11 +95,27 @@ export class TableTasks {
     const names = new Set([...(registry.get(to.id)?.foreignKeys ?? []), ...added]);
     const foreignKeys = foreignKeyNames(to.constraints).filter((name) => names.has(name));
     if (from && fullName(from) !== fullName(to)) this.run.report.renameTable(from, to);
+    if (!from || fullName(from) !== fullName(to)) this.newNames.add(fullName(to));
     registry.change(to, {
       layout: to,
       behind: undefined,
       foreignKeys: foreignKeys.length > 0 ? foreignKeys : undefined,
     });
+  }
+
+  /** A foreign key that was left out is due again once the table that it refers to has come. */
+  retryForeignKeys(): void {
+    const { registry, report } = this.run;
+    if (this.newNames.size === 0 || report.isEmpty) return this.newNames.clear();
+    for (const [, { layout, foreignKeys = [] }] of registry.entries()) {
+      const due = (layout?.constraints ?? []).filter(
+        ({ name, references }) =>
+          references && this.newNames.has(fullName(references)) && report.lacksConstraint(layout!, name),
+      );
+      if (due.length > 0)
+        registry.change(layout!, { foreignKeys: [...new Set([...foreignKeys, ...foreignKeyNames(due)])] });
+    }
+    this.newNames.clear();
   }
 
   private create(table: Table): Task {

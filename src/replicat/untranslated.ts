@@ -39,6 +39,14 @@ export class UntranslatedReport {
     return this.changed.size > 0;
   }
 
+  get isEmpty(): boolean {
+    return this.entries.size === 0;
+  }
+
+  lacksConstraint(table: QualifiedName, name: string): boolean {
+    return this.entries.has(`constraint ${fullName(table)}.${name}`);
+  }
+
   /** False if the subject was on the report already. */
   add({ name, definition }: Subject, reason: string): boolean {
     const isNew = !this.entries.has(name);

@@ -7,8 +7,7 @@ function deferredLoad() {
   const states = new Map();
   const notes = { all: () => states, setFor: (_, id, state) => states.set(id, state) };
   const book = new LoadBook({ notes, held: { length: 0 }, event() {} });
-  book.request(TABLE, 10n);
-  book.defer('t', 50n);
+  book.request(TABLE, 50n);
   return { book, state: () => states.get('t') };
 }
 

@@ -2,12 +2,14 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ByteWriter } from '../../src/model/bytes.js';
 import { RedolineError } from '../../src/model/errors.js';
 import { decodePiece, decodeResyncs } from '../../src/targets/kafka/carrier/piece.js';
 import { committedMessages } from '../../src/targets/kafka/client/committed-reader.js';
 import { arrayToJson } from '../../src/targets/kafka/debezium/arrays.js';
 import { fixedDecimal } from '../../src/targets/kafka/debezium/numbers.js';
-import { date, timestamp } from '../../src/targets/kafka/debezium/times.js';
+import * as shortcuts from '../../src/targets/kafka/debezium/shortcuts.js';
+import { date, timestamp, zonedTimestamp } from '../../src/targets/kafka/debezium/times.js';
 import { parseCheckpoint } from '../../src/targets/kafka/kafka-output.js';
 import { kafkaOptions } from '../../src/targets/kafka/options.js';
 import { kafkaSettings } from '../../src/targets/kafka/settings.js';
@@ -136,4 +138,68 @@ test('the messages of format 1 are read, and those of a newer one refused', () =
   expect([through, bytes]).toEqual([2, frozen('parcel-1').value]);
   expect(() => decodePiece(stored('{"version":2}\n'), 'topic')).toThrow('RL1104');
   expect(() => parseCheckpoint(Buffer.from('{"version":2}'), 'topic')).toThrow('RL1104');
+});
+
+/** What a shortcut writes; undefined if it declines. */
+function byShortcut(shortcut, text) {
+  const out = new ByteWriter(1);
+  const bytes = Buffer.from(`9${text}9`);
+  if (shortcut(out, bytes, 1, bytes.length - 1)) return out.view().toString();
+  expect(out.length).toBe(0);
+}
+
+test('the shortcut for decimals gives what the general way does, or declines', () => {
+  const edge = fc.tuple(fc.bigInt(0n, 120n), fc.bigInt(-2n, 2n)).map(([bits, step]) => 2n ** bits + step);
+  const whole = fc.oneof(
+    fc.bigInt(0n, 10n ** 70n),
+    fc.bigInt(0n, 70_000n),
+    edge.filter((n) => n >= 0n),
+  );
+  const fraction = fc.stringMatching(/^(\.\d{1,5})?$/);
+  const property = fc.property(
+    fc.constantFrom('', '-'),
+    whole,
+    fraction,
+    fc.nat(5),
+    (sign, digits, rest, scale) => {
+      const text = `${sign}${digits}${rest}`;
+      const written = byShortcut(shortcuts.fixedDecimal(scale), text);
+      if (written !== undefined || (text.length < 50 && rest.length <= scale + 1))
+        expect(written).toBe(fixedDecimal(text, scale));
+    },
+  );
+  fc.assert(property, { ...SEEDED, numRuns: 3000 });
+  for (const text of ['NaN', '-Infinity', '', '-', '1.', '.5', '1.2.3'])
+    expect(byShortcut(shortcuts.fixedDecimal(4), text)).toBeUndefined();
+  expect(byShortcut(shortcuts.fixedDecimal(-2), '1200')).toBeUndefined();
+});
+
+test('the shortcuts for timestamps give what the general way does, or decline', () => {
+  const range = (min, max) => fc.date({ min: new Date(min), max: new Date(max), noInvalidDate: true });
+  const moment = fc
+    .oneof(range('0001-01-01', '9999-12-31'), range('1969-12-30', '1971-01-02'), range('2000', '2263'))
+    .map((time) => time.toISOString().slice(0, 19).replace('T', ' '));
+  const fraction = fc.stringMatching(/^(\.\d{0,8}[1-9])?$/);
+  const taken = new Set();
+  const property = fc.property(
+    fc.tuple(fc.constantFrom('', '', '', '1'), moment, fraction).map((parts) => parts.join('')),
+    fc.constantFrom('+00', '+00', '-00:30', '+05', '+00:20'),
+    fc.constantFrom('', '', '', ' BC'),
+    fc.constantFrom(0, 3, 6, 9),
+    (time, offset, era, digits) => {
+      for (const [name, general, text] of [
+        ['timestamp', timestamp, time + era],
+        ['zonedTimestamp', zonedTimestamp, time + offset + era],
+      ]) {
+        const written = byShortcut(shortcuts[name](digits), text);
+        if (written === undefined) continue;
+        expect(written).toBe(general(text, digits));
+        taken.add(name);
+      }
+    },
+  );
+  fc.assert(property, { ...SEEDED, numRuns: 3000 });
+  expect(taken.size).toBe(2);
+  for (const shortcut of [shortcuts.timestamp(6), shortcuts.zonedTimestamp(6)])
+    expect(byShortcut(shortcut, '-infinity')).toBeUndefined();
 });

@@ -8,7 +8,7 @@ import { Selection } from '../../src/model/selection.js';
 import { createPostgresSource, postgresSourceOptions } from '../../src/sources/postgres/index.js';
 import { testEnvironment } from '../support/environment.js';
 import { query } from '../support/postgres-server.js';
-import { usePostgres } from './support.js';
+import { newPipeline, usePostgres } from './support.js';
 
 const server = usePostgres({ autovacuum: 'off' });
 /** One row to a block, so that it takes two chunks. */
@@ -83,4 +83,13 @@ test('rows are found by key, by NULL and by values that have no equality', async
     (await rowsOf(snapshot.find(table, places, keys))).map(([id]) => id).sort();
   expect(await find([0], ["a'\\"], ['z'])).toEqual(["a'\\"]);
   expect(await find([1, 2], ['{}', 't'], [null, 'f'], [null, 't'])).toEqual(['b', 'c']);
+});
+
+test("a load of many chunks leaves the rows in the source's order, however little it reads ahead", async () => {
+  const wide = `create table t (id int, pad text); insert into t select g, repeat(md5(g::text), 30) from generate_series(1, 90000) g;
+    alter table t replica identity full`;
+  const pipeline = await newPipeline(server, wide, { extract: { loadWorkers: 4, loadAhead: '1KB' } });
+  await pipeline.converge();
+  const outOfOrder = `select count(*) from (select id - lag(id) over (order by ctid) step from t) s where step <> 1`;
+  expect(await pipeline.onTarget(outOfOrder)).toEqual([['0']]);
 });

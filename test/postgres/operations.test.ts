@@ -61,6 +61,9 @@ describe('set-up', () => {
     await pipeline.catchUp();
     expect(await pipeline.onSource(OURS)).toHaveLength(8);
     await expectFailure(pipeline, ['remove', '--yes', '--from', pipeline.target], 'RL2018');
+    const other = await startPostgres();
+    onTestFinished(() => other.stop());
+    await expectFailure(pipeline, ['remove', '--yes', '--from', other.url()], 'RL2018', 'gone for good');
     await pipeline.run('remove', '--yes');
     expect(await pipeline.onSource(OURS)).toEqual([]);
   });

@@ -36,11 +36,11 @@ export class LoadBook {
     return this.attempts.get(tableId) ?? 0;
   }
 
-  /** Starts a load, or starts it again. The transaction must be for `audience`. */
-  request(table: TableVersion, point: Point, audience?: Audience): void {
+  /** Starts a load, or starts it again, from no snapshot before `notBefore`. The transaction must be for `audience`. */
+  request(table: TableVersion, notBefore: Point, audience?: Audience): void {
     const earlier = this.states.get(table.id);
     const merged = earlier ? mergeAudiences(earlier.audience, audience) : audience;
-    this.reset(table.id, point, { audience: merged, begun: !earlier || !audience });
+    this.reset(table.id, notBefore, { audience: merged, begun: !earlier || !audience });
     this.ledger.event({ kind: 'load-begin', table });
   }
 
@@ -57,12 +57,6 @@ export class LoadBook {
     // Unless the source is still leaving some of those out.
     const copy = BigInt(earlier.notBefore) > point ? {} : { point: '0', plan: { chunkCount: 0 } };
     this.reset(tableId, point, { audience: earlier.audience, ...copy });
-  }
-
-  /** No snapshot before `point` will do for a load that has just been asked for. */
-  defer(tableId: string, point: Point): void {
-    if (point > BigInt(this.states.get(tableId)!.notBefore))
-      this.update(tableId, { notBefore: point.toString() });
   }
 
   update(tableId: string, change: Partial<LoadState>): void {

@@ -17,6 +17,8 @@ export interface Installation {
   readonly name: string;
   /** Of our messages in the log. Any user can write messages, but only replication users can read this. */
   readonly messagePrefix: string;
+  /** The identity of the database that it was last registered in. */
+  readonly database?: string;
 }
 
 /** For tables with no replica identity, where publishing updates would make the application's fail. */
@@ -24,12 +26,12 @@ export function insertsPublication({ name }: Installation): string {
   return `${name}_inserts`;
 }
 
-function pathOf({ directory }: AdapterContext): string {
+export function installationPath({ directory }: AdapterContext): string {
   return join(directory, 'postgres-installation.json');
 }
 
 export function readInstallation(context: AdapterContext): Installation | undefined {
-  return readStoredJson<Installation>(context.files, pathOf(context), FORMAT);
+  return readStoredJson<Installation>(context.files, installationPath(context), FORMAT);
 }
 
 export function inventInstallation(pipeline: string): Installation {
@@ -40,11 +42,11 @@ export function inventInstallation(pipeline: string): Installation {
 }
 
 /** The names reach the disk before anything is created under them, so that a kill orphans nothing. */
-export async function ensureInstallation(context: AdapterContext): Promise<Installation> {
+export async function ensureInstallation(context: AdapterContext, database: string): Promise<Installation> {
   const stored = readInstallation(context);
-  if (stored) return stored;
-  const installation = inventInstallation(context.pipeline);
+  if (stored?.database === database) return stored;
+  const installation = { ...(stored ?? inventInstallation(context.pipeline)), database };
   await makeLastingDirectory(context.files, context.directory);
-  await writeStoredJson(context.files, pathOf(context), FORMAT, installation);
+  await writeStoredJson(context.files, installationPath(context), FORMAT, installation);
   return installation;
 }

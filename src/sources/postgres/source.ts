@@ -13,7 +13,12 @@ import type {
 import type { SourceContext } from '../../platform/adapter-context.js';
 import { checkSource } from './check/check.js';
 import { sourceErrors } from './errors.js';
-import { ensureInstallation, inventInstallation, readInstallation } from './installation.js';
+import {
+  ensureInstallation,
+  installationPath,
+  inventInstallation,
+  readInstallation,
+} from './installation.js';
 import { openSnapshot } from './load/snapshot.js';
 import { locateInSlot } from './locate.js';
 import { LogReader } from './log/reader.js';
@@ -78,7 +83,7 @@ class PostgresSource implements Source {
   }
 
   async register(): Promise<Start & { readonly catalog: Catalog }> {
-    const installation = await ensureInstallation(this.context);
+    const installation = await ensureInstallation(this.context, await this.identify());
     try {
       const catalog = await this.startNow(true);
       return { from: { point: catalog.point }, after: catalog.point, catalog };
@@ -187,7 +192,17 @@ class PostgresSource implements Source {
 
   async remove(): Promise<string[]> {
     const installation = readInstallation(this.context);
-    return installation ? uninstall(this.server, installation) : [];
+    if (!installation) return [];
+    const { name, database } = installation;
+    const hasSlot = (await findSlot(this.server, name)) !== undefined;
+    const dropped = await uninstall(this.server, installation);
+    if (dropped.length === 0 && database !== undefined && database !== (await this.identify())) {
+      throw sourceErrors.otherDatabase(`the slot ${name} was made in ${database}, which this is not.`, {
+        remedy: `${sourceErrors.otherDatabase.kind.remedy} If it is gone for good, delete ${installationPath(this.context)} first.`,
+      });
+    }
+    if (!hasSlot) this.context.log.warn(`This server has no slot ${name}. If another one has, drop it there`);
+    return dropped;
   }
 
   async close(): Promise<void> {

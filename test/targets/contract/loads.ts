@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Bookkeeping } from '../../../src/replicat/bookkeeping.js';
 import { alter, create, event, insert, load, loadBegin, loadEnd, unload, update } from './memory-trail.js';
 import { TYPES } from './rig.js';
 
@@ -117,6 +118,35 @@ export function loadContract(makeRig) {
     await rig.applyThroughCrashes();
     expect(new Set((await rig.rows(t)).map(String)).size).toBe(60);
     expect(await rig.rows(t)).toHaveLength(60);
+  });
+
+  test('a value that the copy cannot hold stops a load, however much follows it, and none of it stays', async () => {
+    const { rig, t } = setUp({ key: [] });
+    const own = {
+      ...t,
+      columns: [
+        t.columns[0],
+        { ...t.columns[1], type: { ...TYPES.string, native: 'character varying(3)', length: 3 } },
+      ],
+    };
+    await rig.createByHand(own);
+    rig.commit(loadBegin(t));
+    for (let n = 0; n < 40; n++) rig.commit(load(t, Array(200).fill([`${n}`, n === 2 ? 'too long' : 'ok'])));
+    rig.commit(loadEnd(t));
+    const outcome = await rig.apply().catch((error) => error);
+    // SQLite keeps text of any length.
+    if (!outcome) return expect(await rig.rows(own)).toHaveLength(8000);
+    expect(outcome.message).toContain(`load of ${t.schema}.${t.name}`);
+    expect(await rig.rows(own)).toEqual([]);
+  });
+
+  test('a cancelled load leaves no copy behind, through a crash at every step', async () => {
+    const { rig, t } = setUp();
+    rig.commit(loadBegin(t), load(t, [['1', 'a']]));
+    rig.commit(event({ kind: 'load-cancel', tables: [t] }));
+    await rig.applyThroughCrashes();
+    expect((await rig.state()).loading).toEqual([]);
+    expect(await rig.columnNames(new Bookkeeping(rig.target, 'main').copyOf(t))).toBeUndefined();
   });
 
   test('a load of two tables ends right through a crash at every step', async () => {

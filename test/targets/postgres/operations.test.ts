@@ -5,7 +5,7 @@ import { quoteName } from '../../../src/drivers/postgres/index.js';
 import { checkTables } from '../../../src/replicat/index.js';
 import { connect, query } from '../../support/postgres-server.js';
 import { expectToResume } from '../contract/frozen.js';
-import { create, insert, load, loadBegin, loadEnd, update } from '../contract/memory-trail.js';
+import { alter, create, insert, load, loadBegin, loadEnd, update } from '../contract/memory-trail.js';
 import { Rig } from '../contract/rig.js';
 import { usePostgres } from './support.js';
 
@@ -128,4 +128,27 @@ test('a wait for a lock names its holder, and does not hold up a stop', async ()
   await holder.end();
   await rig.apply();
   expect(await rig.rows(t)).toEqual([['1']]);
+});
+
+test('a foreign key that was left out is added when the table that it refers to takes its name', async () => {
+  const rig = makeRig();
+  const parent = rig.table('old', { id: 'int' });
+  const renamed = rig.changed(parent, { name: `new_${rig.suffix}` });
+  const references = { schema: parent.schema, name: renamed.name, columns: ['id'] };
+  const constraints = [{ name: 'late', kind: 'foreign', columns: [1], references }];
+  const keys = () => sql(`select confrelid::regclass from pg_constraint where conname = 'late'`);
+  rig.commit(create(parent), create(rig.table('child', { id: 'int' }, { constraints })));
+  await rig.apply();
+  expect([await keys(), (await rig.state()).untranslated.length]).toEqual([[], 1]);
+  rig.commit(alter(parent, renamed));
+  await rig.applyThroughCrashes();
+  expect([await keys(), (await rig.state()).untranslated]).toEqual([[[`app.${renamed.name}`]], []]);
+});
+
+test('a row that the server refuses ends a load that is still being sent', async () => {
+  const rig = makeRig();
+  const t = rig.table('t', { id: 'int' }, { key: [] });
+  rig.commit(loadBegin(t), load(t, [['seven']]));
+  for (let chunk = 0; chunk < 30; chunk++) rig.commit(load(t, Array(20_000).fill(['1234567'])));
+  expect((await rig.stop()).message).toMatch(/seven.*load of app/s);
 });

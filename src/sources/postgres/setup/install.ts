@@ -94,7 +94,6 @@ export async function uninstall(server: Server, installation: Installation): Pro
   );
   if (elsewhere) throw sourceErrors.otherDatabase(`the slot ${name} is in the database ${elsewhere[0]}.`);
   if (await dropSlot(server, name)) dropped.push(`replication slot ${name}`);
-  else server.context.log.warn(`This server has no slot ${name}. If another one has, drop it there`);
   if (await dropTriggers(server, installation)) dropped.push(`schema ${name} and its event triggers`);
   for (const publication of await existingPublications(server, installation)) {
     await server.rows(`drop publication ${publication}`);

@@ -3,7 +3,6 @@ const MULTIPLIER = 0x5bd1e995;
 
 /** The partition that Kafka's Java producer gives a key: MurmurHash2. The library's works in BigInt, slowly. */
 export function partitionOf(key: Buffer, partitionCount: number): number {
-  if (partitionCount === 1) return 0;
   const tail = key.length & ~3;
   let hash = SEED ^ key.length;
   for (let at = 0; at < tail; at += 4) {

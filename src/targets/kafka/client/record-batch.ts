@@ -8,10 +8,13 @@ const KEPT_BYTES = 2 << 20;
 const CHECKED_FROM = 21;
 const LENGTH_COUNTS_FROM = 12;
 
+/** A writer stands for what it holds. */
+type Field = Uint8Array | ByteWriter;
+
 export interface Message {
-  readonly key?: Uint8Array;
+  readonly key?: Field;
   /** Left out in a tombstone. */
-  readonly value?: Uint8Array;
+  readonly value?: Field;
   readonly headers?: readonly (readonly [name: Uint8Array, value: Uint8Array])[];
 }
 
@@ -24,7 +27,7 @@ function varintBytes(value: number): number {
   return value <= 0 ? 1 : Math.ceil((33 - Math.clz32(value)) / 7);
 }
 
-function fieldBytes(field: Uint8Array | undefined): number {
+function fieldBytes(field: Field | undefined): number {
   return field ? varintBytes(field.length) + field.length : 1;
 }
 
@@ -87,9 +90,9 @@ export class RecordBatch {
     return batch;
   }
 
-  private field(bytes: Uint8Array | undefined): void {
+  private field(bytes: Field | undefined): void {
     this.varint(bytes ? bytes.length : -1);
-    if (bytes) this.records.bytes(bytes);
+    if (bytes) this.records.bytes(bytes instanceof ByteWriter ? bytes.buffer : bytes, 0, bytes.length);
   }
 
   /** Zigzag: the sign is the lowest bit. */

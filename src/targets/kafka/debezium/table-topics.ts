@@ -136,10 +136,12 @@ export class TableTopics extends KafkaOutput implements RowOutput {
     envelope.writeValue(this.value, op, transaction, row, withBefore);
     const headers = isDelete ? [] : unloggedHeader(row);
     if (header) headers.push(header);
-    const key = envelope.hasKey ? this.key.view() : undefined;
+    const key = envelope.hasKey ? this.key : undefined;
+    const { partitions } = topic;
     // Rows with no key share a partition, which keeps them in order.
-    const partition = topic.partitions[key ? partitionOf(key, topic.partitions.length) : 0]!;
-    this.writer.add(partition, { key, value: this.value.view(), headers });
+    const partition =
+      partitions[key && partitions.length > 1 ? partitionOf(key.view(), partitions.length) : 0]!;
+    this.writer.add(partition, { key, value: this.value, headers });
     if (isDelete && key && this.settings.tombstones) this.writer.add(partition, { key, headers });
     topic.written = true;
   }
@@ -147,7 +149,7 @@ export class TableTopics extends KafkaOutput implements RowOutput {
   private sendTruncate({ envelope, topic }: Route, transaction: TransactionHeader): void {
     this.value.length = 0;
     envelope.writeValue(this.value, 't', transaction);
-    this.writer.add(topic.partitions[0]!, { value: this.value.view() });
+    this.writer.add(topic.partitions[0]!, { value: this.value });
   }
 
   private async hasMessages({ written, partitions }: Topic): Promise<boolean> {

@@ -2,6 +2,7 @@
 import { SHORT_VALUE_BYTES, type RecordWriter } from '../../../../model/record-writer.js';
 import { ABSENT_TAG, NULL_TAG, RecordKind, VALUE_BASE } from '../../../../model/record.js';
 import { fullName } from '../../../../model/table.js';
+import { copyIfAscii, ViewCache } from '../../../../model/words.js';
 import type { Layout, LayoutColumn } from '../../dictionary/index.js';
 import { writeTimestamp } from '../../values/datetime.js';
 import { ROW_ADDRESS_BYTES } from '../../values/index.js';
@@ -26,16 +27,15 @@ function wayOf({ type, stored }: LayoutColumn): number {
   return type.family === 'text' && !type.national && !stored.charset ? Way.ascii : Way.other;
 }
 
+const rowBytes = new ViewCache();
+
 function writeShortAscii(out: RecordWriter, bytes: Buffer, start: number, length: number): boolean {
   if (length > SHORT_VALUE_BYTES) return false;
   out.reserve(length + 1);
-  const { buffer } = out;
-  let to = out.length;
-  let seen = 0;
-  buffer[to++] = length + VALUE_BASE;
-  for (let at = start; at < start + length; at++) seen |= buffer[to++] = bytes[at]!;
-  if (seen < 0x80) out.length = to;
-  return seen < 0x80;
+  if (!copyIfAscii(rowBytes.of(bytes), start, start + length, out.words, out.length + 1)) return false;
+  out.buffer[out.length] = length + VALUE_BASE;
+  out.length += length + 1;
+  return true;
 }
 
 const address = new Uint8Array(ROW_ADDRESS_BYTES);
