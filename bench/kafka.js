@@ -10,7 +10,7 @@ import { measureRedoline, withScratch } from './support/measure.js';
 import { benchmarkOptions } from './support/options.js';
 import { compare } from './support/report.js';
 
-const { scale, runs, workloads } = benchmarkOptions();
+const { scale, runs, workloads, alone } = benchmarkOptions();
 const TRANSACTIONS = Math.ceil(50_000 * scale);
 const CHANGES = 10 * TRANSACTIONS;
 const FULL_JVM = ['-Xmx2g', '-XX:+UseParallelGC'];
@@ -81,13 +81,15 @@ async function round(number, workload, directory) {
   const run = ['run', '--from', url, '--to', to, '--name', ourPrefix, '--until-caught-up'];
   const debezium = { url, directory, settings: debeziumSettings(theirPrefix, schemas) };
   await measureRedoline(run, { cwd: directory });
-  await runDebezium(debezium, () => true);
+  if (!alone) await runDebezium(debezium, () => true);
   await query(url, BACKLOG);
   await query(url, 'checkpoint');
 
   const ours = await measureRedoline(run, { cwd: directory });
-  const theirs = await runDebezium(debezium, async () => (await kafka.endOffset(theirTopic)) >= CHANGES);
-  const [our, their] = [await kafka.digestChanges(ourTopic), await kafka.digestChanges(theirTopic)];
+  const isDone = async () => (await kafka.endOffset(theirTopic)) >= CHANGES;
+  const theirs = alone ? undefined : await runDebezium(debezium, isDone);
+  const our = await kafka.digestChanges(ourTopic);
+  const their = alone ? our : await kafka.digestChanges(theirTopic);
   if (our !== their || !our.startsWith(`${CHANGES} `))
     throw new Error(`The topics differ: ${our} and ${their}.`);
   await query(url, 'select pg_drop_replication_slot(slot_name) from pg_replication_slots');

@@ -8,7 +8,7 @@ import { Random, SimulatedOracle } from '../dist/simulator/index.js';
 import { changesOf, prepareOpenLogReplicator } from '../test/simulation/openlogreplicator.js';
 import { measure, measureRedoline, REDOLINE, withScratch } from './support/measure.js';
 import { benchmarkOptions } from './support/options.js';
-import { compare, describeUse, record } from './support/report.js';
+import { compare } from './support/report.js';
 
 const options = benchmarkOptions({ openlogreplicator: { type: 'string' } });
 const CHANGES_PER_TRANSACTION = 10;
@@ -136,13 +136,8 @@ for (const name of options.workloads.length > 0 ? options.workloads : Object.key
         if (ours.changes !== changes) throw new Error(`${work}: ${ours.changes} changes of ${changes}.`);
         return ours;
       };
-      if (!options.openlogreplicator) {
-        const { seconds, cpuSeconds, peakBytes } = await runOurs();
-        const ours = { seconds, cpuSeconds, peakBytes };
-        record({ work, scale, ours }, describeUse(ours));
-        continue;
-      }
       await compare({ work, peer: 'OpenLogReplicator', runs, scale, reach: 1.25, goal: 3 }, async () => {
+        if (options.alone || !options.openlogreplicator) return { ours: await runOurs() };
         const [ours, theirs] = [await runOurs(), await runPeer(directory, logs)];
         const isEqual = ours.shapes === theirs.shapes && (ours.bytes ?? theirs.bytes) === theirs.bytes;
         if (!isEqual) throw new Error(`${work}: the results differ.`);

@@ -1,7 +1,6 @@
 // Compiles src/ to dist/, a file for a file, and then bundles the command and its threads.
 import { chmodSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
-import { makeBundles } from './bundle.js';
 
 rmSync('dist', { recursive: true, force: true });
 await build({
@@ -12,5 +11,6 @@ await build({
   outbase: 'src',
   outdir: 'dist',
 });
-await makeBundles();
+// It uses a module that has only just been built.
+await (await import('./bundle.js')).makeBundles();
 chmodSync('dist/cli/main.js', 0o755);

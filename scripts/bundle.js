@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
+import { bundlePath, bytecodePath } from '../dist/platform/bundle.js';
 
 const FOLDER = 'dist/bundle';
 /** The other libraries are loaded from their own files, when they are needed. */
@@ -34,10 +35,15 @@ function bytecodeOf(text, filename) {
   return script.createCachedData();
 }
 
+/** Some packages have it at the end of their README. */
 function licenceOf(folder) {
-  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
-  return `## ${name} ${version}\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : license}\n`;
+  const read = (shape) => {
+    const file = readdirSync(folder).find((name) => shape.test(name));
+    return file && readFileSync(`${folder}/${file}`, 'utf8');
+  };
+  const { name, version, license } = JSON.parse(read(/^package\.json$/));
+  const text = read(/^licen[cs]e/i) ?? /^#+ *licen[cs]e.*/ims.exec(read(/^readme/i))?.[0] ?? license;
+  return `## ${name} ${version}\n\n${text}\n`;
 }
 
 /** Returns the folders of the packages that went into it. */
@@ -66,9 +72,8 @@ async function makeBundle(name, { entry, libraries }, dependencies) {
     /[^\0-\x7f]/g,
     (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
-  const path = `${FOLDER}/${name}.js`;
-  writeFileSync(path, text);
-  writeFileSync(`${path}.bytecode`, bytecodeOf(text, path));
+  writeFileSync(bundlePath(name), text);
+  writeFileSync(bytecodePath(name), bytecodeOf(text, `${FOLDER}/${name}.js`));
   return Object.keys(metafile.inputs).flatMap(
     (input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? [],
   );

@@ -18,7 +18,7 @@ function pgcopydb(source, target, directory) {
   );
 }
 
-async function loadWithEach(clusters, source, round) {
+async function loadWithEach(clusters, source, round, alone) {
   const timed = (load) => () =>
     withScratch(async (directory) => {
       const target = await clusters.target.createDatabase();
@@ -35,13 +35,15 @@ async function loadWithEach(clusters, source, round) {
       await measureRedoline(['remove', '--yes', ...flags]);
       return result;
     }),
-    dump: timed((target) => dumpAndRestore(source, target)),
-    copy: timed((target, directory) => pgcopydb(source, target, directory)),
+    ...(!alone && {
+      dump: timed((target) => dumpAndRestore(source, target)),
+      copy: timed((target, directory) => pgcopydb(source, target, directory)),
+    }),
   });
 }
 
-export function compareLoad(clusters, { runs, scale }) {
-  installUnlessFound('pgcopydb', 'pgcopydb');
+export function compareLoad(clusters, { runs, scale, alone }) {
+  if (!alone) installUnlessFound('pgcopydb', 'pgcopydb');
   return withDatabases(clusters, 0, async (source) => {
     await query(
       source,
@@ -57,7 +59,8 @@ export function compareLoad(clusters, { runs, scale }) {
       goal: 1.5,
     };
     await compare(setting, async (round) => {
-      const { ours, dump, copy } = await loadWithEach(clusters, source, round);
+      const { ours, dump, copy } = await loadWithEach(clusters, source, round, alone);
+      if (alone) return { ours };
       console.log(`  pg_dump | psql ${describeUse(dump)}; pgcopydb ${describeUse(copy)}`);
       return { ours, theirs: dump.seconds < copy.seconds ? dump : copy };
     });

@@ -30,10 +30,15 @@ export function record(result, text) {
 /**
  * Reports the median ratio of `runs` rounds. A round runs both sides, checks that their results are equal,
  * and returns `{ ours, theirs }`, each with `seconds` and, where known, `cpuSeconds` and `peakBytes`.
+ * With no `theirs` there is no ratio.
  */
 export async function compare({ work, peer, runs, scale, reach, goal }, round) {
   const rounds = [];
   for (let number = 0; number < runs; number++) rounds.push(await round(number));
+  if (!rounds[0].theirs) {
+    const ours = summarize(rounds.map((one) => one.ours));
+    return record({ work, scale, ours }, describeUse(ours));
+  }
   const ratios = rounds.map(({ ours, theirs }) => theirs.seconds / ours.seconds);
   const [ours, theirs] = ['ours', 'theirs'].map((side) => summarize(rounds.map((one) => one[side])));
   const ratio = median(ratios);
