@@ -133,6 +133,29 @@ test("a message over the topic's limit stops the stage, and goes out once the li
   expect(await idsOf('large')).toEqual([0]);
 });
 
+test.each(['lz4', 'none'])(
+  'batches too large for their topic go again in halves, once and in order (%s)',
+  async (compression) => {
+    const trail = await memoryTrail();
+    // Text that shrinks well lets batches grow; the noise after it then makes them too large.
+    const bodies = count(3000).map((id) => (id < 2000 ? 'x'.repeat(4000) : noise(id % 3 ? 50 : 9000)));
+    await trail.commit(...bodies.map((body, id) => insert([`${id}`, body])));
+    const prefix = `halves${compression}`;
+    const configs = [{ name: 'max.message.bytes', value: '100000' }];
+    await kafka.admin((admin) =>
+      admin.createTopics({ topics: [`${prefix}.app.items`], partitions: 3, replicas: 1, configs }),
+    );
+    await drain(trail, kafkaTo(kafka.url(`${prefix}?schemas=false&compression=${compression}`)));
+    const messages = await kafka.readCommitted(`${prefix}\\.app\\.items`);
+    const rows = messages.map(({ partition, value }) => ({ partition, ...JSON.parse(value).after }));
+    for (const partition of count(3)) {
+      const ids = rows.filter((row) => row.partition === partition).map(({ id }) => id);
+      expect(ids).toEqual(ids.toSorted((one, other) => one - other));
+    }
+    expect(rows.toSorted((one, other) => one.id - other.id).map(({ body }) => body)).toEqual(bodies);
+  },
+);
+
 test('a prefix takes one trail in one format, and a topic one table', async () => {
   const [trail, url] = [await memoryTrail(), kafka.url('owned')];
   const named = (version, name) => ({ ...ITEMS, version, id: name, name });

@@ -17,6 +17,13 @@ const NEEDS_ESCAPE = Uint8Array.from({ length: 256 }, (_, byte) => Number((ESCAP
 /** Writes JSON from bytes to bytes. */
 export class JsonWriter extends ByteWriter {
   private readonly values = new ViewCache();
+  private head: Uint8Array | undefined;
+
+  /** Drops all that was written, and starts with `head`. That takes no copy if it started so before. */
+  restart(head: Uint8Array): void {
+    this.length = head === this.head ? head.length : 0;
+    if (head !== this.head) this.piece((this.head = head));
+  }
 
   /** A template that `toTemplate` has made, or a part of it. */
   part(template: DataView, start = 0, end = template.byteLength - SLACK_BYTES): void {

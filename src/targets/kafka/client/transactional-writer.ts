@@ -10,25 +10,29 @@ import {
 import { setImmediate } from 'node:timers/promises';
 import { kafkaErrors } from '../errors.js';
 import { REQUEST_TIMEOUT_MS, type Cluster } from './cluster.js';
-import { messageBytes, RecordBatch, type Message, type ProducerIdentity } from './record-batch.js';
+import { BatchSizer } from './batch-sizer.js';
+import {
+  messageBytes,
+  RecordBatch,
+  sequenceAfter,
+  type EncodedBatch,
+  type Message,
+  type ProducerIdentity,
+} from './record-batch.js';
 
-/** Under a broker's default limit of 1 MB for a batch. */
-const BATCH_BYTES = 960 * 1024;
 const SEND_BYTES = 4 << 20;
-const SPARE_BATCHES = 8;
+const SPARE_BATCHES = 4;
 const ALL_REPLICAS = -1;
-const SEQUENCE_WRAP = 2 ** 31;
 
 export interface Partition {
   readonly topic: string;
   readonly index: number;
-  /** Of the next message. By it the broker drops a batch that it is sent twice. */
+  /** Of the next message. */
   sequence: number;
 }
 
-interface Shipment {
+interface Shipment extends EncodedBatch {
   readonly partition: Partition;
-  readonly bytes: Buffer;
 }
 
 function groupBy<Item, Key>(
@@ -69,8 +73,9 @@ export class TransactionalWriter {
   private identity: ProducerIdentity | undefined;
   private readonly gathering = new Map<Partition, RecordBatch>();
   private readonly spare: RecordBatch[] = [];
-  private readonly rounds: Shipment[][] = [];
+  private readonly rounds: Promise<Shipment>[][] = [];
   private readonly sealedCounts = new Map<Partition, number>();
+  private readonly sizer = new BatchSizer();
   private gatheredBytes = 0;
   private sending: Promise<void> = Promise.resolve();
   private readonly enrolled = new Set<Partition>();
@@ -103,10 +108,12 @@ export class TransactionalWriter {
 
   add(partition: Partition, message: Message): void {
     this.startedAtMs ??= this.cluster.environment.clock.nowMs();
-    let batch = this.gathering.get(partition);
-    if (!batch) this.gathering.set(partition, (batch = this.spare.pop() ?? new RecordBatch()));
     const bytes = messageBytes(message);
-    if (batch.count > 0 && batch.length + bytes > BATCH_BYTES) this.seal(partition, batch);
+    let batch = this.gathering.get(partition);
+    if (!batch || !this.sizer.allows(partition.topic, batch.length + bytes)) {
+      if (batch) this.seal(partition);
+      this.gathering.set(partition, (batch = this.spare.pop() ?? new RecordBatch()));
+    }
     batch.add(message);
     this.gatheredBytes += bytes;
   }
@@ -133,30 +140,37 @@ export class TransactionalWriter {
     if (this.enrolled.size > 0) await this.end(false).catch(() => undefined);
   }
 
-  /** Encodes the batch and empties it. A request may hold one batch for each partition. */
-  private seal(partition: Partition, batch: RecordBatch): void {
-    const { environment, settings } = this.cluster;
-    const bytes = batch.encode(
-      this.identity!,
-      partition.sequence,
-      Math.floor(environment.clock.nowMs()),
-      settings.compression,
-    );
-    partition.sequence = (partition.sequence + batch.count) % SEQUENCE_WRAP;
-    batch.clear();
+  /** A request may hold one batch for each partition. */
+  private seal(partition: Partition): void {
+    const shipment = this.encode(partition, this.gathering.get(partition)!);
+    // A failure comes out of its sending.
+    shipment.catch(() => undefined);
+    this.gathering.delete(partition);
     const round = this.sealedCounts.get(partition) ?? 0;
     this.sealedCounts.set(partition, round + 1);
-    (this.rounds[round] ??= []).push({ partition, bytes });
+    (this.rounds[round] ??= []).push(shipment);
+  }
+
+  private async encode(partition: Partition, batch: RecordBatch): Promise<Shipment> {
+    const { environment, settings } = this.cluster;
+    const { sequence } = partition;
+    partition.sequence = sequenceAfter(sequence, batch.count);
+    const timeMs = Math.floor(environment.clock.nowMs());
+    const encoded = await batch.encode({
+      ...this.identity!,
+      sequence,
+      timeMs,
+      compression: settings.compression,
+    });
+    this.sizer.noteEncoded(partition.topic, batch.length, encoded.bytes.length);
+    batch.clear();
+    if (this.spare.length < SPARE_BATCHES) this.spare.push(batch);
+    return { ...encoded, partition };
   }
 
   /** Seals what these partitions have gathered, and sends all that is sealed. */
   private async sendSealed(partitions: readonly Partition[]): Promise<void> {
-    for (const partition of partitions) {
-      const batch = this.gathering.get(partition)!;
-      this.seal(partition, batch);
-      this.gathering.delete(partition);
-      if (this.spare.length < SPARE_BATCHES) this.spare.push(batch);
-    }
+    for (const partition of partitions) this.seal(partition);
     const rounds = this.rounds.splice(0);
     this.sealedCounts.clear();
     this.gatheredBytes = 0;
@@ -166,12 +180,30 @@ export class TransactionalWriter {
     this.sending.catch(() => undefined);
   }
 
-  private async send(rounds: readonly Shipment[][]): Promise<void> {
-    await this.enrol((rounds[0] ?? []).map(({ partition }) => partition));
-    for (const shipments of rounds) {
-      const largest = shipments.reduce((one, other) => (other.bytes.length > one.bytes.length ? other : one));
-      const doing = `writing up to ${largest.bytes.length} bytes to ${largest.partition.topic}`;
-      await this.request(doing, () => this.produce(shipments));
+  private async send(rounds: readonly Promise<Shipment>[][]): Promise<void> {
+    for (const round of rounds) {
+      const shipments = await Promise.all(round);
+      await this.enrol(shipments.map(({ partition }) => partition));
+      await this.deliver(shipments);
+    }
+  }
+
+  /** A batch that is too large for its topic goes again in halves. The broker drops those that it has already. */
+  private async deliver(shipments: readonly Shipment[]): Promise<void> {
+    const largest = shipments.reduce((one, other) => (other.bytes.length > one.bytes.length ? other : one));
+    const { partition, bytes, count } = largest;
+    try {
+      await this.request(`writing up to ${bytes.length} bytes to ${partition.topic}`, () =>
+        this.produce(shipments),
+      );
+    } catch (error) {
+      if (!kafkaErrors.tooLarge.is(error) || (shipments.length === 1 && count === 1)) throw error;
+      if (shipments.length > 1) {
+        for (const shipment of shipments) await this.deliver([shipment]);
+        return;
+      }
+      this.sizer.noteRefused(partition.topic, bytes.length);
+      for (const half of await RecordBatch.halve(largest)) await this.deliver([{ ...half, partition }]);
     }
   }
 

@@ -116,7 +116,7 @@ export class Envelope {
   }
 
   writeKey(out: JsonWriter, row: Row, image: Int32Array): void {
-    out.piece(this.keyHead);
+    out.restart(this.keyHead);
     const first = out.length;
     if (this.keyedByRowid) out.utf8(`,"ROWID":${rowidJson(row)}`);
     for (const place of this.keyPlaces) {
@@ -139,7 +139,7 @@ export class Envelope {
     row?: Row,
     withBefore = false,
   ): void {
-    out.piece(this.valueHead);
+    out.restart(this.valueHead);
     if (row && withBefore)
       this.writeImage(out, row.bytes, row.before, op === 'd' ? 'inDelete' : 'unavailable');
     else out.piece(NULL);

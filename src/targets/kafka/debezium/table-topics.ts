@@ -131,7 +131,6 @@ export class TableTopics extends KafkaOutput implements RowOutput {
     const { envelope, topic } = route;
     const isDelete = op === 'd';
     const withBefore = isDelete || (op === 'u' && knowsOldValues(row, envelope.keyPlaces));
-    this.key.length = this.value.length = 0;
     if (envelope.hasKey) envelope.writeKey(this.key, row, isDelete ? row.before : row.after);
     envelope.writeValue(this.value, op, transaction, row, withBefore);
     const headers = isDelete ? [] : unloggedHeader(row);
@@ -147,7 +146,6 @@ export class TableTopics extends KafkaOutput implements RowOutput {
   }
 
   private sendTruncate({ envelope, topic }: Route, transaction: TransactionHeader): void {
-    this.value.length = 0;
     envelope.writeValue(this.value, 't', transaction);
     this.writer.add(topic.partitions[0]!, { value: this.value });
   }
