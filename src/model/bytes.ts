@@ -3,7 +3,7 @@ import { copyWords, dataViewOf, WORD_BYTES } from './words.js';
 /** Under this many bytes a loop beats the call into native code. */
 const SHORT_COPY_BYTES = 48;
 /** Up to this many, a copy by words does. */
-const WORDWISE_BYTES = 384;
+const WORDWISE_BYTES = 96;
 /** A writer holds on to no larger buffer that it has copied from. */
 const REMEMBERED_BYTES = 4 << 20;
 
@@ -11,7 +11,10 @@ export function copyBytes(from: Uint8Array, start: number, end: number, to: Uint
   if (end - start < SHORT_COPY_BYTES) {
     for (let index = start; index < end; index++) to[at++] = from[index]!;
   } else {
-    to.set(new Uint8Array(from.buffer, from.byteOffset + start, end - start), at);
+    to.set(
+      end - start === from.length ? from : new Uint8Array(from.buffer, from.byteOffset + start, end - start),
+      at,
+    );
   }
 }
 

@@ -148,14 +148,25 @@ class Dump implements RedoConsumer {
 
   private print(open: OpenTransaction, blocks: Iterator<Buffer>): Promise<void> | undefined {
     for (let block = blocks.next(); !block.done; block = blocks.next()) {
-      for (const cursor = new RecordCursor(block.value); cursor.next();) {
-        if (cursor.kind === RecordKind.load)
-          this.out.bytes(cursor.buffer, cursor.start + LOAD_HEADER_BYTES, cursor.end);
-      }
+      this.printLines(block.value);
       if (this.out.length >= FLUSH_BYTES) return this.flush().then(() => this.print(open, blocks));
     }
     open.rollback();
     return undefined;
+  }
+
+  /** To copy them all and close them up is faster than to copy each line from another buffer. */
+  private printLines(records: Buffer): void {
+    const { out } = this;
+    const base = out.length;
+    out.bytes(records);
+    out.length = base;
+    for (const record = new RecordCursor(records); record.next();) {
+      if (record.kind !== RecordKind.load) continue;
+      const start = record.start + LOAD_HEADER_BYTES;
+      out.buffer.copyWithin(out.length, base + start, base + record.end);
+      out.length += record.end - start;
+    }
   }
 }
 
