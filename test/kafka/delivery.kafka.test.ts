@@ -162,6 +162,8 @@ test('a prefix takes one trail in one format, and a topic one table', async () =
   await trail.commit(insert(['1', null], named(1, 'a b')));
   const running = startConsumer(trail, kafkaTo(url));
   await running.reach();
+  // The broker shows a commit a moment after it has confirmed it. Until then the prefix looks unused.
+  await expect.poll(() => kafka.readCommitted('owned\\.checkpoint'), { timeout: 60_000 }).not.toEqual([]);
   await expect(drain(await memoryTrail(), kafkaTo(url))).rejects.toMatchObject({ code: 'RL4701' });
   await expect(drain(trail, kafkaTo(`${url}?format=trail`))).rejects.toThrow(/RL4606.*format=debezium/);
   await running.reach(await trail.commit(insert(['2', null], named(1, 'a b'))));
